@@ -1,0 +1,43 @@
+"""A stage's process. It reads its `Launch` from standard input, and lives until that closes."""
+
+import gc
+import os
+import pkgutil
+import signal
+import sys
+import threading
+import traceback
+
+import msgspec
+
+from ringbuf import Pool
+from stages.errors import BadInput, FastVoiceError
+from stages.mailbox import Mailbox
+from stages.messages import Failed
+from stages.wiring import STAGES, SUPERVISOR, Launch, Wires
+
+
+def _exit_with_supervisor() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the supervisor's to handle
+    length = int.from_bytes(sys.stdin.buffer.read(4), "little")
+    launch = msgspec.msgpack.decode(sys.stdin.buffer.read(length), type=Launch)
+    threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    wires = Wires.connect(launch.stage, Pool(launch.layout.pool_fd, launch.layout.pool_bytes), launch.layout)
+    try:
+        actor = pkgutil.resolve_name(STAGES[launch.stage])(launch.stage, launch.settings, wires)
+        gc.collect()
+        gc.freeze()  # later collections skip the libraries, and so stay short
+        actor.run()
+    except FastVoiceError as error:
+        Mailbox(wires).send(SUPERVISOR, Failed(str(error), isinstance(error, BadInput)))
+    except Exception:
+        traceback.print_exc()
+    os._exit(1)  # closing a stalled PortAudio stream can deadlock
+
+
+main()

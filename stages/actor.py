@@ -1,0 +1,49 @@
+"""The loop that every stage runs: take messages, do one short step, sleep until rung."""
+
+from abc import ABC, abstractmethod
+from typing import NoReturn
+
+from stages.mailbox import Mailbox
+from stages.messages import AnyMessage, Ready
+from stages.settings import Settings
+from stages.wiring import SUPERVISOR, Wires
+
+HEARTBEAT_S = 0.5
+BUSY, IDLE = 0.0, HEARTBEAT_S
+
+
+class Actor(ABC):
+    def __init__(self, name: str, settings: Settings, wires: Wires) -> None:
+        self.settings, self.wires = settings, wires
+        self.floor, self.vitals = wires.floor, wires.vitals[name]
+        self._mailbox = Mailbox(wires)
+        self.send = self._mailbox.send
+        self.load()
+
+    @abstractmethod
+    def load(self) -> None:
+        """Load the models and warm them."""
+
+    @abstractmethod
+    def handle(self, message: AnyMessage) -> None: ...
+
+    @abstractmethod
+    def step(self) -> float:
+        """Do a little work, and return how many seconds the next step can wait."""
+
+    def report(self, message: AnyMessage) -> None:
+        self.send(SUPERVISOR, message)
+
+    def cycle(self) -> float:
+        self.vitals.beats.fetch_add(1)
+        for _, message in self._mailbox.receive():
+            self.handle(message)
+        return self.step() if self._mailbox.flush() else IDLE
+
+    def run(self) -> NoReturn:
+        while self.cycle() == BUSY:  # the supervisor's first commands are part of starting
+            pass
+        self.report(Ready())
+        while True:
+            if (rest_s := self.cycle()) > 0:
+                self.wires.bell.wait(min(rest_s, HEARTBEAT_S))

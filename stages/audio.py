@@ -1,0 +1,49 @@
+"""Samples, and the conversions that several stages share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE_HZ = 16_000  # of everything that listens
+Samples = NDArray[np.float32]  # mono, between -1 and 1
+SILENCE: Samples = np.zeros(0, np.float32)
+
+
+def from_bytes(raw: bytes) -> Samples:
+    return np.frombuffer(raw, np.float32)
+
+
+def to_pcm(samples: Samples) -> NDArray[np.int16]:
+    return (np.clip(samples, -1, 1) * 32767).astype(np.int16)
+
+
+class Resampler:
+    """FFmpeg's streaming resampler, which holds back 1 ms. soxr holds back 20 to 40."""
+
+    def __init__(self, from_hz: int, to_hz: int) -> None:
+        import av
+
+        self.from_hz = from_hz
+        self._frame = av.AudioFrame.from_ndarray
+        self._resampler = av.AudioResampler("flt", "mono", to_hz)
+
+    def __call__(self, samples: Samples) -> Samples:
+        if not len(samples):
+            return samples
+        frame = self._frame(samples[None], "flt", "mono")
+        frame.sample_rate = self.from_hz
+        return np.concatenate([SILENCE, *(out.to_ndarray()[0] for out in self._resampler.resample(frame))])
+
+
+class Blocks:
+    """Regroup a stream into blocks of one size."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self.rest = SILENCE
+
+    def __call__(self, samples: Samples) -> Samples:
+        """One complete block per row."""
+        joined = np.concatenate([self.rest, samples])
+        whole = len(joined) - len(joined) % self._size
+        self.rest = joined[whole:]
+        return joined[:whole].reshape(-1, self._size)

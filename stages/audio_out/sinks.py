@@ -1,0 +1,80 @@
+"""What pulls sound from the tape: a speaker, or a clock that stands in for one."""
+
+import threading
+import time
+import wave
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from ringbuf import Ring
+from stages.audio import SILENCE, Samples, to_pcm
+from stages.audio_out.tape import Tape
+from stages.devices import BLOCK_S, Stream
+from stages.taps import write_block
+
+FILE_RATE_HZ = 22_050
+
+
+class Sink(Protocol):
+    rate_hz: int
+
+    def check(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Speaker:
+    def __init__(self, name: str, tape: Tape, echo: Ring) -> None:
+        self._tape, self._echo = tape, echo
+        self._stream = Stream("output", name, self._play)
+        self.rate_hz = self._stream.device.rate_hz
+        self._stream.start()
+
+    def _play(self, _: bytes, frames: int, latency_s: float, underflowed: bool) -> bytes:
+        heard_at = time.monotonic() + latency_s
+        if underflowed and (track := self._tape.track) and track.played:
+            track.starved = True
+        block = self._tape.play(frames, heard_at, self.rate_hz).tobytes()
+        write_block(self._echo, block, self.rate_hz, heard_at)  # fills up only while nobody listens
+        return block
+
+    def check(self) -> None:
+        self._stream.check()
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+class Clock:
+    """Takes a block every 10 ms, as a speaker would; or, unless `real_time`, whatever has arrived."""
+
+    rate_hz = FILE_RATE_HZ
+
+    def __init__(self, tape: Tape, real_time: bool) -> None:
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._tick, args=(tape, real_time), daemon=True)
+        self._thread.start()
+
+    def _tick(self, tape: Tape, real_time: bool) -> None:
+        frames, due = int(self.rate_hz * BLOCK_S), time.monotonic()
+        while not self._closed.wait(due - time.monotonic()):
+            for _ in range(1 if real_time else 50):
+                tape.play(frames, time.monotonic(), self.rate_hz)
+                if not real_time and tape.track:
+                    tape.track.starved = False
+            due = max(due + frames / self.rate_hz, time.monotonic() - BLOCK_S)
+
+    def check(self) -> None:
+        """A clock cannot be unplugged."""
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+
+
+def write_wav(path: str, parts: list[Samples]) -> None:
+    with Path(path).open("wb") as file, wave.open(file, "wb") as recording:
+        recording.setparams((1, 2, FILE_RATE_HZ, 0, "NONE", ""))
+        recording.writeframes(to_pcm(np.concatenate([SILENCE, *parts])).tobytes())

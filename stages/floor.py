@@ -1,0 +1,121 @@
+"""Who has the floor: a few atomic words that every process reads between steps.
+
+Each reply has an epoch. It starts as a draft, and leaves that state by one compare-and-swap, so
+when the user resumes just as the wait runs out, exactly one side wins.
+"""
+
+import time
+from collections.abc import Sequence
+from enum import IntEnum
+
+from ringbuf import CACHE_LINE, Doorbell, Pool, Region
+
+SLOTS = 16
+_STATE_BITS = 3
+_SCALE = 1_000_000  # marks are stored in millionths
+
+
+class State(IntEnum):
+    DROPPED = 0  # never heard, remembered or acted on
+    DRAFT = 1
+    COMMITTED = 2
+    CANCELLED = 3
+    DONE = 4
+
+
+class Mark(IntEnum):
+    """What the stages note about an epoch."""
+
+    DUE = 1  # when the required silence had passed
+    COMMITTED = 2
+    Q_END = 3
+    CHUNKS_VOICED = 4
+
+
+_LIVE = (State.DRAFT, State.COMMITTED)
+_STATES = tuple(State)
+
+
+class Floor:
+    BYTES = (SLOTS + 1) * CACHE_LINE
+
+    def __init__(self, pool: Pool, region: Region, watchers: Sequence[Doorbell] = ()) -> None:
+        self._words, self._start, self._watchers = pool.atomics, region.offset + CACHE_LINE, watchers
+        self._counter = pool.atomics.cell_u64(region.offset)
+        self._paused_until = pool.atomics.cell_u64(region.offset + 8)
+
+    def open(self) -> int:
+        """Start a draft, in a slot that no live reply is using."""
+        for attempt in range(2 * SLOTS):
+            epoch = self._counter.fetch_add(1) + 1
+            if attempt >= SLOTS or self._load(epoch)[1] not in _LIVE:
+                break
+        for mark in Mark:
+            self._words.store_u64(self._offset(epoch, mark), 0)
+        self._words.store_u64(self._offset(epoch), epoch << _STATE_BITS | State.DRAFT)
+        return epoch
+
+    def commit(self, epoch: int, due: float) -> bool:
+        self._store(epoch, Mark.DUE, due)
+        self._store(epoch, Mark.COMMITTED, time.monotonic())
+        return self._move(epoch, State.DRAFT, State.COMMITTED)
+
+    def drop(self, epoch: int) -> bool:
+        return self._move(epoch, State.DRAFT, State.DROPPED)
+
+    def cancel(self, epoch: int) -> None:
+        if not self.drop(epoch):
+            self._move(epoch, State.COMMITTED, State.CANCELLED)
+
+    def finish(self, epoch: int) -> None:
+        self._move(epoch, State.COMMITTED, State.DONE)
+
+    def state(self, epoch: int) -> State:
+        holder, state = self._load(epoch)
+        return state if holder == epoch else State.DROPPED
+
+    def is_live(self, epoch: int) -> bool:
+        return self.state(epoch) in _LIVE
+
+    def epochs(self, *states: State) -> list[int]:
+        return [epoch for epoch, state in map(self._load, range(SLOTS)) if state in (states or _LIVE)]
+
+    def note(self, epoch: int, mark: Mark, value: float) -> None:
+        self._store(epoch, mark, value)
+        self._announce()
+
+    def noted(self, epoch: int, mark: Mark) -> float | None:
+        word = self._words.load_u64(self._offset(epoch, mark))
+        return (word - 1) / _SCALE if word else None
+
+    def pause(self, for_s: float) -> None:
+        """Hold playback while the user speaks. It lapses, so a dead VAD cannot silence a reply."""
+        self._paused_until.store(int((time.monotonic() + for_s) * _SCALE))
+
+    def resume(self) -> None:
+        self._paused_until.store(0)
+
+    @property
+    def paused(self) -> bool:
+        return time.monotonic() * _SCALE < self._paused_until.load()
+
+    def _offset(self, epoch: int, word: int = 0) -> int:
+        return self._start + epoch % SLOTS * CACHE_LINE + 8 * word
+
+    def _load(self, slot: int) -> tuple[int, State]:
+        holder, state = divmod(self._words.load_u64(self._offset(slot)), 1 << _STATE_BITS)
+        return holder, _STATES[state]
+
+    def _store(self, epoch: int, mark: Mark, value: float) -> None:
+        self._words.store_u64(self._offset(epoch, mark), round(value * _SCALE) + 1)
+
+    def _move(self, epoch: int, old: State, new: State) -> bool:
+        expected = epoch << _STATE_BITS | old
+        moved = self._words.cas_u64(self._offset(epoch), expected, epoch << _STATE_BITS | new) == expected
+        if moved:
+            self._announce()
+        return moved
+
+    def _announce(self) -> None:
+        for bell in self._watchers:
+            bell.ring()

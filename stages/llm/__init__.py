@@ -1,0 +1,1 @@
+"""Read the question while it is spoken, and write the reply."""

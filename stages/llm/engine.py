@@ -1,0 +1,50 @@
+"""What the LLM stage needs from a language model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stages.settings import LlmSettings
+
+Logits = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    pieces: list[bytes]  # by token
+    control: frozenset[int]  # tokens that text must never turn into
+    endings: frozenset[int]  # tokens that end the model's turn
+    template: str  # the model's own Jinja chat template
+    bos: str
+    eos: str
+
+
+class Engine(Protocol):
+    vocabulary: Vocabulary
+
+    def tokenize(self, text: str) -> list[int]:
+        """Control tokens in `text` are recognised."""
+
+    def read(self, tokens: Sequence[int]) -> Logits:
+        """Append to the KV cache, and return the scores for the token that follows."""
+
+    def rewind(self, length: int) -> int:
+        """Keep at most the first `length` tokens, and return how many were kept."""
+
+    def share_cores(self, shared: bool) -> None:
+        """Leave a core free while the voice is at work."""
+
+    def cache_bytes(self) -> int: ...
+
+
+def load_engine(settings: LlmSettings) -> Engine:
+    if settings.engine == "mlx-lm":
+        from stages.llm.mlx_engine import MlxEngine
+
+        return MlxEngine(settings)
+    from stages.llm.llama_engine import LlamaEngine
+
+    return LlamaEngine(settings)

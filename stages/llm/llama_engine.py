@@ -1,0 +1,84 @@
+"""llama.cpp, through its C interface."""
+
+import ctypes
+import os
+import weakref
+from collections.abc import Sequence
+
+import llama_cpp as llama
+import numpy as np
+
+from stages.errors import BadInput, FastVoiceError
+from stages.llm.engine import Logits, Vocabulary
+from stages.settings import LlmSettings, thread_count
+
+BATCH_TOKENS = 128
+
+
+@llama.llama_log_callback  # type: ignore[untyped-decorator]
+def _stay_quiet(level: int, text: bytes, user_data: object) -> None:
+    pass
+
+
+class LlamaEngine:
+    def __init__(self, settings: LlmSettings) -> None:
+        llama.llama_log_set(_stay_quiet, ctypes.c_void_p())
+        llama.llama_backend_init()
+        model = llama.llama_model_load_from_file(os.fsencode(settings.model), llama.llama_model_default_params())
+        if not model:
+            raise BadInput(f"llama.cpp cannot load {settings.model}; check that it is a whole GGUF file")
+        self._threads = settings.threads
+        options = llama.llama_context_default_params()
+        options.n_ctx = settings.context_tokens
+        options.n_batch = options.n_ubatch = BATCH_TOKENS
+        options.n_threads = options.n_threads_batch = thread_count(settings.threads)
+        options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        if settings.kv_q8:
+            options.type_k = options.type_v = llama.GGML_TYPE_Q8_0
+            options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_ENABLED  # required by quantised values
+        context = llama.llama_init_from_model(model, options)
+        if not context:
+            raise FastVoiceError("llama.cpp cannot make a cache; lower llm.context_tokens or set llm.kv_q8=false")
+        weakref.finalize(self, llama.llama_model_free, model)
+        weakref.finalize(self, llama.llama_free, context)
+        self._context, self._memory = context, llama.llama_get_memory(context)
+        self._vocab = llama.llama_model_get_vocab(model)
+        self.vocabulary = self._describe(llama.llama_model_chat_template(model, None))
+
+    def _describe(self, template: bytes | None) -> Vocabulary:
+        vocab, buffer = self._vocab, ctypes.create_string_buffer(1024)
+        tokens = range(llama.llama_vocab_n_tokens(vocab))
+        pieces = [buffer[: llama.llama_token_to_piece(vocab, n, buffer, len(buffer), 0, True)] for n in tokens]
+        marked = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_USER_DEFINED
+        control = frozenset(n for n in tokens if llama.llama_vocab_get_attr(vocab, n) & marked and pieces[n].strip())
+        endings = frozenset(n for n in control if llama.llama_vocab_is_eog(vocab, n))
+        ends = llama.llama_vocab_bos(vocab), llama.llama_vocab_eos(vocab)
+        bos, eos = (pieces[token].decode(errors="ignore") if token >= 0 else "" for token in ends)
+        return Vocabulary(pieces, control, endings, (template or b"").decode(), bos, eos)
+
+    def tokenize(self, text: str) -> list[int]:
+        raw = text.encode(errors="replace")
+        tokens = (llama.llama_token * (len(raw) + 8))()
+        return list(tokens[: llama.llama_tokenize(self._vocab, raw, len(raw), tokens, len(tokens), False, True)])
+
+    def read(self, tokens: Sequence[int]) -> Logits:
+        for start in range(0, len(tokens), BATCH_TOKENS):
+            part = tokens[start : start + BATCH_TOKENS]
+            array = (llama.llama_token * len(part))(*part)
+            if status := llama.llama_decode(self._context, llama.llama_batch_get_one(array, len(part))):
+                raise RuntimeError(f"llama_decode returned {status}")
+        scores = llama.llama_get_logits_ith(self._context, -1)
+        return np.ctypeslib.as_array(scores, (len(self.vocabulary.pieces),)).astype(np.float32)
+
+    def rewind(self, length: int) -> int:
+        if llama.llama_memory_seq_rm(self._memory, 0, length, -1):
+            return length
+        llama.llama_memory_clear(self._memory, True)  # recurrent layers cannot step back
+        return 0
+
+    def share_cores(self, shared: bool) -> None:
+        threads = thread_count(self._threads, spare=int(shared))
+        llama.llama_set_n_threads(self._context, threads, threads)
+
+    def cache_bytes(self) -> int:
+        return int(llama.llama_state_seq_get_size(self._context, 0))

@@ -1,0 +1,74 @@
+"""mlx-lm, with a cache that the caller rewinds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import mlx.core as mx
+import mlx_lm
+import numpy as np
+from mlx_lm.models import cache
+
+from stages.llm.engine import Logits, Vocabulary
+from stages.settings import LlmSettings
+
+BATCH_TOKENS = 256
+BUFFER_CACHE_BYTES = 256 << 20
+
+
+class MlxEngine:
+    def __init__(self, settings: LlmSettings) -> None:
+        mx.set_cache_limit(BUFFER_CACHE_BYTES)
+        self._model, self._tokenizer, *_ = mlx_lm.load(settings.model)
+        self._quantised = settings.kv_q8
+        self._clear()
+        self.vocabulary = self._describe()
+
+    def _describe(self) -> Vocabulary:
+        import llguidance
+
+        tokenizer: Any = self._tokenizer
+        # llguidance knows the bytes of every token, whatever the tokenizer's family.
+        table = llguidance.LLTokenizer(
+            tokenizer.backend_tokenizer.to_str(), eos_token=tokenizer.eos_token_id, slices=[]
+        )
+        pieces = [table.decode_bytes([token]) for token in range(table.vocab_size)]
+        added = {token: str(text) for token, text in tokenizer.added_tokens_decoder.items() if str(text).strip()}
+        for token, text in added.items():
+            pieces[token] = text.encode()
+        endings = frozenset({*tokenizer.eos_token_ids, tokenizer.eos_token_id})
+        template = tokenizer.get_chat_template() if tokenizer.chat_template else ""
+        return Vocabulary(pieces, frozenset(added), endings, template, tokenizer.bos_token or "", tokenizer.eos_token)
+
+    def _clear(self) -> None:
+        # Quantised from the first token: mlx-lm's own switch waits for thousands.
+        self._cache = [
+            cache.QuantizedKVCache(group_size=32, bits=8) if self._quantised and type(layer) is cache.KVCache else layer
+            for layer in cache.make_prompt_cache(self._model)
+        ]
+        self._length = 0
+
+    def tokenize(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def read(self, tokens: Sequence[int]) -> Logits:
+        for start in range(0, len(tokens), BATCH_TOKENS):
+            scores = self._model(mx.array([list(tokens[start : start + BATCH_TOKENS])]), cache=self._cache)
+            last = scores[0, -1, : len(self.vocabulary.pieces)].astype(mx.float32)
+            mx.eval(last)
+        self._length += len(tokens)
+        return np.array(last)
+
+    def rewind(self, length: int) -> int:
+        if length < self._length:
+            if cache.can_trim_prompt_cache(self._cache):
+                cache.trim_prompt_cache(self._cache, self._length - length)
+                self._length = length
+            else:
+                self._clear()
+        return self._length
+
+    def share_cores(self, shared: bool) -> None:
+        """The GPU does this model's work, so the cores are free already."""
+
+    def cache_bytes(self) -> int:
+        return sum(layer.nbytes for layer in self._cache) if self._length else 0

@@ -1,0 +1,1 @@
+"""Turn speech into text, again at every pause."""

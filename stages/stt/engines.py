@@ -1,0 +1,86 @@
+"""Speech recognisers. Each takes up to 25 s of audio and returns its text."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from stages.audio import RATE_HZ, Samples
+from stages.errors import BadInput
+from stages.settings import SttSettings
+from stages.stt.whisper import OnnxWhisper
+
+MLX_CACHE_BYTES = 256 << 20
+
+
+class Recogniser(Protocol):
+    def transcribe(self, samples: Samples) -> str: ...
+
+
+class SherpaOnnx:
+    """Whisper, Moonshine or Parakeet, told apart by the files in the folder."""
+
+    def __init__(self, folder: Path, language: str, threads: int) -> None:
+        from sherpa_onnx import OfflineRecognizer
+
+        def find(part: str, suffix: str = "onnx") -> str:
+            files = sorted(folder.glob(f"{part}*.{suffix}"), key=lambda file: "int8" not in file.name)
+            return str(files[0]) if files else ""
+
+        shared = {"tokens": find("*tokens", "txt"), "num_threads": threads}
+        self._recogniser: Any
+        if all(parts := [find(part) for part in ("preprocess", "encode", "uncached_decode", "cached_decode")]):
+            self._recogniser = OfflineRecognizer.from_moonshine(*parts, **shared)
+        elif all(parts := [find(part, "ort") for part in ("encoder_model", "decoder_model_merged")]):
+            self._recogniser = OfflineRecognizer.from_moonshine_v2(*parts, **shared)
+        elif all(parts := [find(part) for part in ("encoder", "decoder", "joiner")]):
+            self._recogniser = OfflineRecognizer.from_transducer(*parts, model_type="nemo_transducer", **shared)
+        elif all(parts := [find(part) for part in ("*-encoder", "*-decoder")]):
+            padding = 1 if OnnxWhisper.can_run(folder) else 1000  # our own graphs bring their padding
+            self._recogniser = OfflineRecognizer.from_whisper(
+                *parts, language=language, tail_paddings=padding, **shared
+            )
+        elif model := find("model"):
+            self._recogniser = OfflineRecognizer.from_nemo_ctc(model, **shared)
+        else:
+            raise BadInput(f"{folder} holds no Whisper, Moonshine or Parakeet model; check stt.model")
+
+    def transcribe(self, samples: Samples) -> str:
+        stream = self._recogniser.create_stream()
+        stream.accept_waveform(RATE_HZ, _long_enough(samples))
+        self._recogniser.decode_stream(stream)
+        return str(stream.result.text).strip()
+
+
+class ParakeetMlx:
+    def __init__(self, folder: Path) -> None:
+        import mlx.core as mx
+        from parakeet_mlx import from_pretrained
+
+        mx.set_cache_limit(MLX_CACHE_BYTES)  # every new length would keep buffers of its own
+        self._model = from_pretrained(str(folder))
+
+    def transcribe(self, samples: Samples) -> str:
+        import mlx.core as mx
+        from parakeet_mlx.audio import get_logmel
+
+        mel = get_logmel(mx.array(_long_enough(samples)), self._model.preprocessor_config)
+        return str(self._model.generate(mel)[0].text).strip()
+
+
+def _long_enough(samples: Samples) -> Samples:
+    """Convolutional front ends fail on less than a few frames."""
+    return np.pad(samples, (0, max(0, RATE_HZ // 4 - len(samples))))
+
+
+def load_recogniser(settings: SttSettings, threads: int) -> Recogniser:
+    folder = Path(settings.model)
+    recogniser: Recogniser
+    if settings.engine == "parakeet-mlx":
+        recogniser = ParakeetMlx(folder)
+    elif settings.engine == "onnxruntime":
+        recogniser = OnnxWhisper(folder, settings.language, threads)
+    else:
+        recogniser = SherpaOnnx(folder, settings.language, threads)
+    recogniser.transcribe(np.zeros(RATE_HZ, np.float32))
+    return recogniser

@@ -1,0 +1,1 @@
+"""Turn chunks of text into sound."""

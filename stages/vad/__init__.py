@@ -1,0 +1,1 @@
+"""Hear speech, and decide when a turn ends."""

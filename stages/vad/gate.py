@@ -1,0 +1,41 @@
+"""Whether speech is meant for the assistant."""
+
+from stages.settings import ListenSettings
+
+LONGEST_QUESTION_S = 300
+LONGEST_FOLLOW_UP_S = 15
+
+
+class Gate:
+    """A wake word or a push buys one question and a few follow-ups, so a television runs out of turns."""
+
+    def __init__(self, settings: ListenSettings, merge_s: float) -> None:
+        self._always = settings.mode == "open"
+        self._window_s, self._merge_s = settings.window_s, merge_s
+        self._turns = 1 + (settings.follow_ups if settings.mode == "wake" else 0)
+        self._turns_left = 0
+        self._open_until = self._may_go_on_until = 0.0
+
+    def wake(self, now: float) -> None:
+        self._turns_left, self._open_until = self._turns, now + self._window_s
+
+    def close(self) -> None:
+        self._turns_left, self._may_go_on_until = 0, 0
+
+    def admits(self, now: float) -> bool:
+        return self._always or now < self._may_go_on_until or self.is_awake(now)
+
+    def is_awake(self, now: float) -> bool:
+        return self._turns_left > 0 and now < self._open_until
+
+    def turn_ended(self, now: float) -> None:
+        self._may_go_on_until = now + self._merge_s if self._turns_left else 0
+        self._turns_left, self._open_until = max(0, self._turns_left - 1), now + self._window_s
+
+    def replying(self, now: float) -> None:
+        """The follow-up window starts when the reply ends."""
+        self._open_until = now + self._window_s
+
+    @property
+    def longest_s(self) -> float:
+        return LONGEST_QUESTION_S if self._always or self._turns_left == self._turns else LONGEST_FOLLOW_UP_S

@@ -1,0 +1,90 @@
+"""Find where speech starts, pauses and resumes, in frames of 10 ms.
+
+Silero says whether there is speech, but goes on saying so for about 100 ms after it stops. The
+waveform's level says when the last sound really was.
+"""
+
+import math
+from collections import deque
+from enum import Enum, auto
+
+from stages.audio import RATE_HZ, Samples
+
+FRAME = RATE_HZ // 100
+FRAME_S = FRAME / RATE_HZ
+PRE_ROLL_FRAMES = 50  # Silero can be 400 ms late in noise
+CHECKPOINT_FRAMES = 400
+RESUME_FRAMES = 3
+CLEAR_FRAMES = 12
+ABOVE_NOISE_DB, BELOW_PEAK_DB = 8, 32
+PEAK_DECAY_DB = 0.03  # per frame
+HYSTERESIS = 0.7
+
+
+class Event(Enum):
+    START = auto()
+    PAUSE = auto()
+    RESUME = auto()
+    CHECKPOINT = auto()  # a long run without a pause
+
+
+class Segmenter:
+    def __init__(self, threshold: float, pause_ms: int) -> None:
+        self._threshold, self._pause_frames = threshold, pause_ms // 10
+        self._levels = deque([-100.0], maxlen=100)
+        self.close()
+
+    def close(self) -> None:
+        """End the utterance."""
+        self.active = self.paused = False
+        self._peak_db = -100.0
+        self._silent_frames = self._voiced_run = self._loud_run = self._since_pass = self._sure_frames = 0
+
+    @property
+    def silence_s(self) -> float:
+        return self._silent_frames * FRAME_S
+
+    @property
+    def clear(self) -> bool:
+        return self._sure_frames >= CLEAR_FRAMES
+
+    @property
+    def stirring(self) -> bool:
+        """A sound has just begun, too recently for Silero to have judged it."""
+        return 0 < self._loud_run < 10
+
+    def feed(self, frame: Samples, probability: float, start_frames: int = 1) -> Event | None:
+        """`start_frames` is how long speech must last to start an utterance."""
+        level_db = 10 * math.log10(float(frame @ frame) / len(frame) + 1e-10)
+        self._levels.append(level_db)
+        speech = probability > self._threshold * (HYSTERESIS if self.active and not self.paused else 1)
+        loud = level_db > max(min(self._levels) + ABOVE_NOISE_DB, self._peak_db - BELOW_PEAK_DB)
+        self._loud_run = self._loud_run + 1 if loud else 0
+        self._voiced_run = self._voiced_run + 1 if speech and (loud or not self.active) else 0
+        if not self.active:
+            if self._voiced_run < start_frames:
+                return None
+            self.active, self._peak_db = True, max(list(self._levels)[-15:])
+            return Event.START
+        self._sure_frames += probability > 0.8
+        self._peak_db = max(self._peak_db - PEAK_DECAY_DB, level_db if speech else -100)
+        self._silent_frames += 1
+        return self._in_pause() if self.paused else self._in_speech()
+
+    def _in_speech(self) -> Event | None:
+        self._since_pass += 1
+        if self._voiced_run:
+            self._silent_frames = 0
+        if self._silent_frames >= self._pause_frames:
+            self.paused, self._since_pass = True, 0
+            return Event.PAUSE
+        if self._since_pass >= CHECKPOINT_FRAMES and self._voiced_run:
+            self._since_pass = 0
+            return Event.CHECKPOINT
+        return None
+
+    def _in_pause(self) -> Event | None:
+        if self._voiced_run < RESUME_FRAMES:
+            return None
+        self.paused, self._silent_frames = False, 0
+        return Event.RESUME

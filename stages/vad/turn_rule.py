@@ -1,0 +1,34 @@
+"""How much silence ends a turn."""
+
+import math
+
+from stages.settings import TurnSettings
+
+PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
+SHORTEST_S, LONGEST_S = 0.2, 1.2
+TYPICAL_Q_END = 0.1
+Q_END_FOR, Q_END_AGAINST = 1.0, -4.0
+
+
+def _log_odds(probability: float) -> float:
+    bounded = min(max(probability, 1e-6), 1 - 1e-6)
+    return math.log(bounded / (1 - bounded))
+
+
+def wait_s(settings: TurnSettings, q_end: float | None, sounds_finished: float | None) -> float:
+    """Either probability may be missing; with neither, the wait is the fixed one."""
+    if settings.rule == "published" and q_end is not None:
+        return PUBLISHED_LONGEST_S - PUBLISHED_RANGE_S * q_end
+    if settings.rule != "combined" or (q_end is None and sounds_finished is None):
+        return settings.fixed_ms / 1000
+    evidence = 0.0 if sounds_finished is None else _log_odds(sounds_finished)
+    if q_end is not None:
+        # Models differ far more in how sure they are of an ending than in ruling one out.
+        # Bounding the vote lets one calibration serve them all.
+        evidence += min(max(_log_odds(q_end) - _log_odds(TYPICAL_Q_END), Q_END_AGAINST), Q_END_FOR)
+    doubt = 1 / (1 + math.exp(evidence))
+    return settings.patience * (SHORTEST_S + (LONGEST_S - SHORTEST_S) * doubt)
+
+
+def hears_sound(settings: TurnSettings) -> bool:
+    return settings.rule == "combined" and bool(settings.model)

@@ -1,0 +1,99 @@
+"""The table of processes, the table of rings, and how both are laid out in the pool."""
+
+from typing import NamedTuple, Self
+
+from msgspec import Struct
+
+from ringbuf import CACHE_LINE, Doorbell, Pool, Region, Ring
+from stages.floor import Floor
+from stages.settings import Settings
+
+SUPERVISOR = "supervisor"
+STAGES = {
+    "vad": "stages.vad.actor:VadActor",
+    "stt": "stages.stt.actor:SttActor",
+    "llm": "stages.llm.actor:LlmActor",
+    "tts": "stages.tts.actor:TtsActor",
+    "audio_out": "stages.audio_out.actor:AudioOutActor",
+}
+MB = 1 << 20
+
+# Messages, by writer and reader. When one is full its writer keeps the message and stops making
+# more, but still takes commands and cancellations.
+CHANNELS = {
+    ("vad", "stt"): 8 * MB,
+    ("stt", "llm"): MB,
+    ("llm", "tts"): MB,
+    ("tts", "audio_out"): 16 * MB,
+    ("audio_out", "llm"): MB,
+    ("vad", "audio_out"): MB,
+    **{(SUPERVISOR, stage): 12 * MB if stage == "vad" else 2 * MB for stage in STAGES},
+    **{(stage, SUPERVISOR): 2 * MB for stage in STAGES},
+}
+# Raw samples from audio callbacks to the VAD. A callback cannot wait, so when one is full the
+# block is lost; a lost block of the microphone's is counted as an overrun.
+TAPS = {"capture": MB, "echo": MB // 4}
+
+
+class Layout(Struct):
+    pool_fd: int
+    pool_bytes: int
+    floor: Region
+    bells: dict[str, Doorbell]
+    vitals: dict[str, Region]
+    channels: dict[tuple[str, str], Region]
+    taps: dict[str, Region]
+
+    @classmethod
+    def allocate(cls, pool: Pool) -> Self:
+        return cls(
+            pool.fd,
+            pool.size,
+            pool.allocate(Floor.BYTES),
+            {process: Doorbell.create() for process in (SUPERVISOR, *STAGES)},
+            {stage: pool.allocate(CACHE_LINE) for stage in STAGES},
+            {ends: Ring.allocate(pool, capacity) for ends, capacity in CHANNELS.items()},
+            {name: Ring.allocate(pool, capacity) for name, capacity in TAPS.items()},
+        )
+
+    def descriptors(self) -> list[int]:
+        return [self.pool_fd, *(fd for bell in self.bells.values() for fd in bell)]
+
+
+class Launch(Struct):
+    """All that a new stage process is told."""
+
+    stage: str
+    layout: Layout
+    settings: Settings
+
+
+class Vitals:
+    """A stage's heartbeat and counters, which outlive its process."""
+
+    def __init__(self, pool: Pool, region: Region) -> None:
+        self.beats, self.overruns, self.underruns = (pool.atomics.cell_u64(region.offset + 8 * n) for n in range(3))
+
+
+class Wires(NamedTuple):
+    """One process's ends of everything."""
+
+    bell: Doorbell
+    inboxes: dict[str, Ring]
+    outboxes: dict[str, Ring]
+    taps: dict[str, Ring]
+    floor: Floor
+    vitals: dict[str, Vitals]
+
+    @classmethod
+    def connect(cls, process: str, pool: Pool, layout: Layout) -> Self:
+        bells = layout.bells
+        rings = {ends: Ring(pool, region, bells[ends[1]], bells[ends[0]]) for ends, region in layout.channels.items()}
+        return cls(
+            bells[process],
+            {writer: ring for (writer, reader), ring in rings.items() if reader == process},
+            {reader: ring for (writer, reader), ring in rings.items() if writer == process},
+            {"capture": Ring(pool, layout.taps["capture"], bells["vad"]), "echo": Ring(pool, layout.taps["echo"])},
+            Floor(pool, layout.floor, [bells[stage] for stage in ("llm", "audio_out") if stage != process]),
+            {stage: Vitals(pool, region) for stage, region in layout.vitals.items()},
+        )
