@@ -1,0 +1,3 @@
+from fastvoice.cli import main
+
+main()

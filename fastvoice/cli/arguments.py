@@ -1,0 +1,88 @@
+"""Commands and flags."""
+
+import argparse
+from argparse import SUPPRESS, Namespace
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+from fastvoice import config
+from stages.errors import BadInput
+
+COMMANDS = {
+    "talk": ("speech:talk", "converse on the microphone and speaker"),
+    "ask": ("speech:ask", "answer a recorded or typed question"),
+    "transcribe": ("speech:transcribe", "print the text of a recording"),
+    "say": ("speech:say", "speak text as a reply would be spoken"),
+    "daemon": ("lifecycle:daemon", "run in the foreground, for a service manager"),
+    "start": ("lifecycle:start", "start the daemon and wait until it is ready"),
+    "stop": ("lifecycle:stop", "end the daemon"),
+    "restart": ("lifecycle:restart", "read the settings again and restart every stage"),
+    "status": ("remote:status", "show the daemon's state"),
+    "stats": ("remote:stats", "show latency percentiles and counters"),
+    "events": ("remote:events", "stream transcripts, replies and state changes"),
+    "mute": ("remote:command", "close the microphone until unmute"),
+    "unmute": ("remote:command", "open the microphone again"),
+    "listen": ("remote:command", "take one question without the wake word"),
+    "interrupt": ("remote:command", "stop the reply or the alarm"),
+    "reset": ("remote:command", "forget the conversation"),
+    "service": ("lifecycle:service", "run the daemon at login, under launchd or systemd"),
+    "models": ("setup:models", "download or list the configured models"),
+    "devices": ("setup:devices", "list microphones and speakers"),
+    "doctor": ("setup:doctor", "check the installation with one real turn"),
+}
+SHORTHANDS = {"profile": "profile", "stt": "stt.model", "llm": "llm.model", "voice": "tts.voice"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}; see `{self.prog} --help`")
+
+
+def _add_shared_flags(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--profile", metavar="NAME", help="default, small, tiny, fastvoice-paper or rewind-paper")
+    command.add_argument("--config", metavar="FILE", type=Path, help="a TOML file of settings")
+    command.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may be repeated")
+    for flag, what in ("stt", "recogniser"), ("llm", "language model"), ("voice", "Piper voice"):
+        command.add_argument(f"--{flag}", metavar="NAME", help=f"the {what}: a hub name or a local path")
+    command.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="fastvoice", description="A private, on-device voice assistant.", allow_abbrev=False)
+    top.add_argument("--version", action="version", version=f"fastvoice {version('fastvoice')}")
+    group = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = {}
+    for name, (run, purpose) in COMMANDS.items():
+        commands[name] = group.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        commands[name].set_defaults(run=run)
+        _add_shared_flags(commands[name])
+    question = commands["ask"].add_mutually_exclusive_group(required=True)
+    question.add_argument("file", metavar="FILE", type=Path, nargs="?", help="a recording of up to 120 s")
+    question.add_argument("--text", help="a typed question")
+    commands["transcribe"].add_argument("file", metavar="FILE", type=Path)
+    commands["say"].add_argument("text", metavar="TEXT")
+    for name in "ask", "say":
+        commands[name].add_argument("--out", metavar="WAV", type=Path, help="write the sound here, not to the speaker")
+    commands["daemon"].add_argument("--managed", action="store_true", help=SUPPRESS)
+    commands["stats"].add_argument("--prometheus", action="store_true", help="print Prometheus text")
+    commands["service"].add_argument("action", choices=["install", "uninstall", "status"])
+    commands["service"].add_argument("--print", choices=["launchd", "systemd"], help="show the file; change nothing")
+    commands["models"].add_argument("action", choices=["pull", "list"])
+    return top
+
+
+def configuration(arguments: Namespace) -> config.Config:
+    named = {key: getattr(arguments, flag) for flag, key in SHORTHANDS.items() if getattr(arguments, flag) is not None}
+    return config.load(arguments.config, config.merge(config.parse_assignments(arguments.set), config.nest(named)))
+
+
+def passed_on(arguments: Namespace) -> list[str]:
+    """The flags that choose settings, for a daemon that runs in another folder."""
+
+    def anchored(value: str | Path) -> str:
+        return str(Path(value).absolute() if Path(value).exists() else value)
+
+    flags = [f"--profile={arguments.profile}"] if arguments.profile else []
+    flags += [f"--{f}={anchored(value)}" for f in ("config", "stt", "llm", "voice") if (value := getattr(arguments, f))]
+    return flags + [f"--set={assignment}" for assignment in arguments.set]

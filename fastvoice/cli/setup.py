@@ -1,0 +1,54 @@
+"""models, devices and doctor."""
+
+from argparse import Namespace
+
+from fastvoice import doctor as diagnosis
+from fastvoice.cli.arguments import configuration
+from fastvoice.cli.output import printable, show_json, show_table
+from fastvoice.models import is_local, prepare
+from stages.devices import list_devices
+from stages.errors import FastVoiceError
+
+
+def models(arguments: Namespace) -> None:
+    configured = configuration(arguments)
+    settings = configured.settings
+    names = {
+        "stt": settings.stt.model,
+        "llm": settings.llm.model,
+        "voice": settings.tts.voice,
+        "turn": settings.turn.model,
+    }
+    if arguments.action == "pull":
+        names |= prepare(configured, retry=True).models
+    rows = [{"kind": kind, "name": name, "cached": is_local(name)} for kind, name in names.items() if name]
+    if arguments.json:
+        for row in rows:
+            show_json(row)
+    else:
+        show_table((row["kind"], row["name"], "cached" if row["cached"] else "not downloaded") for row in rows)
+
+
+def devices(arguments: Namespace) -> None:
+    configuration(arguments)
+    if not (found := list_devices()):
+        raise FastVoiceError("no sound device was found; connect one, or set audio.device=none")
+    if arguments.json:
+        for device in found:
+            show_json({key: value for key, value in device._asdict().items() if key != "number"})
+    else:
+        show_table(
+            (device.direction, device.name, f"{device.rate_hz} Hz", "default" * device.default) for device in found
+        )
+
+
+def doctor(arguments: Namespace) -> None:
+    failed = []
+    for finding in diagnosis.examine(configuration(arguments)):
+        failed += [finding.check] * (finding.verdict == "failed")
+        if arguments.json:
+            show_json(finding._asdict())
+        else:
+            print(printable(f"{finding.verdict:8} {finding.check:11} {finding.detail}"))
+    if failed:
+        raise FastVoiceError(f"these checks failed: {', '.join(failed)}")

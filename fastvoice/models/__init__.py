@@ -1,0 +1,112 @@
+"""Make sure that the configured models are on this machine."""
+
+import importlib.util
+import logging
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fastvoice import config, paths
+from fastvoice.config import Config, Table
+from fastvoice.models import hub, locate, smart_turn
+from stages.errors import BadInput
+from stages.settings import Settings
+from stages.vad.turn_rule import hears_sound
+from stages.wiring import STAGES
+
+WAKE_WORDS = ("alexa", "hey_jarvis", "hey_mycroft", "hey_rhasspy", "okay_nabu")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Prepared:
+    """`settings` name local files and real engines, as the stages need; `named` are the user's."""
+
+    named: Settings
+    settings: Settings
+    models: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = False) -> Prepared:
+    """Download and convert what `stages` need. `retry` asks the hub again for what it refused before."""
+    settings = configured.settings
+    prepared, changes = Prepared(settings, settings), Table()
+    if "stt" in stages:
+        changes |= _model("stt", locate.recogniser, configured, prepared, retry)
+    if "llm" in stages:
+        changes |= _model("llm", locate.language_model, configured, prepared, retry)
+    if "tts" in stages:
+        changes["tts.voice"], prepared.models["voice"] = str(locate.voice(settings.tts.voice)), settings.tts.voice
+    if "vad" in stages:
+        changes |= _listening(prepared, retry)
+    prepared.settings = config.changed(settings, changes)
+    for warning in prepared.warnings:
+        log.warning(warning)
+    return prepared
+
+
+def _optional(name: str, find: Callable[[], Any], retry: bool) -> Any:
+    """None if the hub refuses. That is remembered, so later starts stay off the network."""
+    refusal = paths.model_cache() / "refused" / name.replace("/", "--")
+    if refusal.exists() and not retry and not hub.cached(name):
+        return None
+    try:
+        found = find()
+    except hub.Unavailable:
+        paths.write_atomically(refusal, b"")
+        return None
+    refusal.unlink(missing_ok=True)
+    return found
+
+
+def _model(
+    stage: str, find: Callable[[str, str], tuple[Path, str]], configured: Config, prepared: Prepared, retry: bool
+) -> Table:
+    section = getattr(configured.settings, stage)
+    name = section.model
+    if configured.settings.profile != "default" or "model" in configured.chosen.get(stage, {}):
+        found = find(name, section.engine)
+    elif not (found := _optional(name, lambda: find(name, section.engine), retry)):
+        name = config.profile("small")[stage]["model"]
+        try:
+            found = find(name, section.engine)
+        except hub.Unavailable:
+            _optional(section.model, lambda: None, retry=True)  # the network is down: that was no refusal
+            raise
+        prepared.warnings.append(
+            f"{section.model} could not be downloaded, so the small profile's {name} is used; "
+            "`fastvoice models pull` tries again"
+        )
+    prepared.models[stage] = name
+    return {f"{stage}.model": str(found[0]), f"{stage}.engine": found[1]}
+
+
+def _listening(prepared: Prepared, retry: bool) -> Table:
+    turn, listen, changes = prepared.named.turn, prepared.named.listen, Table()
+    if hears_sound(turn):
+        retry = retry or (paths.model_cache() / smart_turn.FILE).exists()
+        if file := _optional(turn.model, lambda: locate.turn_model(turn.model), retry):
+            prepared.models["turn"] = turn.model
+        else:
+            prepared.warnings.append("Smart Turn could not be downloaded, so q_end alone ends turns; see `make models`")
+        changes["turn.model"] = str(file or "")
+    if listen.mode == "auto":
+        changes["listen.mode"] = "open"
+    if listen.mode == "wake":
+        if listen.wake_word not in WAKE_WORDS:
+            own = Path(listen.wake_word).expanduser().absolute()
+            if own.suffix != ".tflite" or not own.is_file():
+                raise BadInput(f"listen.wake_word must be a .tflite file or one of {', '.join(WAKE_WORDS)}")
+            changes["listen.wake_word"] = str(own)
+        if not importlib.util.find_spec("pyopen_wakeword"):
+            changes["listen.mode"] = "push"
+            prepared.warnings.append("wake words need pyopen-wakeword (macOS 15 or Linux); use `fastvoice listen`")
+    return changes
+
+
+def is_local(name: str) -> bool:
+    from_wheel = name == smart_turn.REPOSITORY and (paths.model_cache() / smart_turn.FILE).exists()
+    return from_wheel or Path(name).expanduser().exists() or bool(hub.cached(name))

@@ -1,0 +1,60 @@
+"""Run a converter once, in a process of its own, and publish its output only when it is whole."""
+
+import hashlib
+import logging
+import os
+import pkgutil
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from filelock import FileLock
+
+from fastvoice import paths
+from stages.errors import BadInput
+
+VERSION = 1  # raise it when a converter's output changes
+PROGRESS_EVERY_S = 5
+
+log = logging.getLogger(__name__)
+
+
+def converted(converter: str, source: Path, name: str) -> Path:
+    files = sorted(source.glob("*.safetensors")) if source.is_dir() else [source]
+    identity = [VERSION, converter, *((file.resolve(), file.stat().st_size, file.stat().st_mtime) for file in files)]
+    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+    target = paths.model_cache() / "converted" / f"{Path(name).name.removesuffix('.onnx')}-{digest}"
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            if not target.exists():
+                _convert(converter, source, target, name)
+    return target
+
+
+def _convert(converter: str, source: Path, target: Path, name: str) -> None:
+    partial = target.with_name(f"{target.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    log.info("Converting %s, once", name)
+    started = time.monotonic()
+    command = [sys.executable, "-P", "-m", __name__, converter, str(source), str(partial)]
+    # Its own process, because the gigabytes it needs would otherwise stay with the daemon.
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        while process.returncode is None:
+            try:
+                _, errors = process.communicate(timeout=PROGRESS_EVERY_S)
+            except subprocess.TimeoutExpired:
+                log.info("Converting %s: %.0f s", name, time.monotonic() - started)
+    if process.returncode:
+        shutil.rmtree(partial)
+        cause = errors.strip().rpartition("\n")[2].removeprefix("stages.errors.BadInput: ") or "out of memory?"
+        raise BadInput(f"cannot convert {name}: {cause}")
+    os.sync()
+    partial.rename(target)
+
+
+if __name__ == "__main__":
+    pkgutil.resolve_name(f"fastvoice.models.{sys.argv[1]}:convert")(Path(sys.argv[2]), Path(sys.argv[3]))

@@ -1,0 +1,101 @@
+"""From a hub name or a local path to files that an engine can load, and to that engine."""
+
+import importlib.util
+import re
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+
+from fastvoice.config import APPLE_SILICON
+from fastvoice.models import hub, smart_turn
+from fastvoice.models.conversion import converted
+from stages.errors import BadInput, FastVoiceError
+
+VOICES = "rhasspy/piper-voices"
+_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:](.+\.gguf))?")
+_VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)")
+_ENGINE_MODULES = {"llama.cpp": "llama_cpp", "mlx-lm": "mlx_lm", "parakeet-mlx": "parakeet_mlx"}
+_CHECKPOINT = ("*.json", "model*.safetensors", "*.jinja", "tokenizer.model")
+
+
+def _matching(files: list[str], *patterns: str) -> list[str]:
+    return [file for file in files if "/" not in file and any(fnmatch(file, pattern) for pattern in patterns)]
+
+
+def _checkpoint_files(files: list[str]) -> list[str]:
+    return _matching(files, *_CHECKPOINT) if _matching(files, "model*.safetensors") else []
+
+
+def _recogniser_files(files: list[str]) -> list[str]:
+    graphs = _matching(files, "*.onnx", "*.ort")
+    if not graphs or not (tokens := _matching(files, "*tokens.txt")):
+        return _checkpoint_files(files)
+    return tokens + [graph for graph in graphs if graph.replace(".onnx", ".int8.onnx") not in set(graphs) - {graph}]
+
+
+def _language_model_files(files: list[str]) -> list[str]:
+    builds = sorted(
+        _matching(files, "*.gguf"), key=lambda file: ("q4_k_m" not in file.lower(), "q8_0" not in file.lower())
+    )
+    return _checkpoint_files(files) or builds[:1]
+
+
+def _source(name: str, key: str, choose: Callable[[list[str]], list[str]]) -> Path:
+    if (local := Path(name).expanduser()).exists():
+        return local.absolute()
+    match = _HUB_NAME.fullmatch(name)
+    if not match or match[1].endswith((".gguf", ".onnx")):
+        raise BadInput(f"{key}: {name} is neither a file here nor a hub name such as owner/model")
+    return hub.fetch(name, match[1], [match[2]]) / match[2] if match[2] else hub.fetch(name, match[1], choose)
+
+
+def _require(engine: str) -> str:
+    if engine in _ENGINE_MODULES and not importlib.util.find_spec(_ENGINE_MODULES[engine]):
+        remedy = "install fastvoice's `llama` extra" if engine == "llama.cpp" else "it runs on Apple Silicon"
+        raise FastVoiceError(f"this model needs {engine}, which is not installed; {remedy}")
+    return engine
+
+
+def recogniser(name: str, engine: str) -> tuple[Path, str]:
+    source = _source(name, "stt.model", _recogniser_files)
+    folder = source if source.is_dir() else source.parent
+    if any(folder.glob("*tokens.txt")):
+        found = "sherpa-onnx"
+    elif not (folder / "config.json").exists():
+        raise BadInput(f"stt.model: {name} holds no Whisper, Moonshine or Parakeet model")
+    elif b'"whisper"' in (folder / "config.json").read_bytes():
+        folder, found = converted("whisper_onnx", folder, name), "onnxruntime"
+    else:
+        found = "parakeet-mlx"
+    return folder, _require(found if engine == "auto" else engine)
+
+
+def language_model(name: str, engine: str) -> tuple[Path, str]:
+    source = _source(name, "llm.model", _language_model_files)
+    if gguf := source if source.is_file() else next(source.glob("*.gguf"), None):
+        if engine == "mlx-lm":
+            raise BadInput(f"mlx-lm cannot load the GGUF file {name}; set llm.engine=auto")
+        return gguf, _require("llama.cpp")
+    if not (source / "config.json").exists():
+        raise BadInput(f"llm.model: {name} holds neither a GGUF file nor a checkpoint")
+    if engine == "mlx-lm" or (engine == "auto" and APPLE_SILICON):
+        return source, _require("mlx-lm")
+    return next(converted("llama_gguf", source, name).glob("*.gguf")), _require("llama.cpp")
+
+
+def voice(name: str) -> Path:
+    source = Path(name).expanduser().absolute()
+    if not source.is_file():
+        if not (match := _VOICE_NAME.fullmatch(name)):
+            raise BadInput(f"tts.voice: {name} is neither a file here nor a Piper voice such as en_US-ljspeech-medium")
+        file = f"{match[2]}/{match[1]}/{match[3]}/{match[4]}/{name}.onnx"
+        source = hub.fetch(name, VOICES, [file, f"{file}.json"]) / file
+    return converted("piper_cut", source, name)
+
+
+def turn_model(name: str) -> Path:
+    if name == smart_turn.REPOSITORY:
+        return smart_turn.find()
+    if not (file := Path(name).expanduser().absolute()).is_file():
+        raise BadInput(f"turn.model: there is no file {name}")
+    return file

@@ -1,0 +1,79 @@
+"""A small builder for ONNX graphs, so that a model reads like its forward pass."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+
+FLOAT, INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64
+QUANTISATION_BLOCK = 128
+
+Operand = str | int | float | list[int] | NDArray[Any]
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._outputs: list[onnx.ValueInfoProto] = []
+        self._names = (f"t{number}" for number in itertools.count())
+
+    def input(self, name: str, kind: int, rank: int) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
+        return name
+
+    def output(self, name: str, value: str, rank: int, kind: int = FLOAT) -> None:
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
+
+    def __call__(self, operator: str, *operands: Operand, **attributes: Any) -> str:
+        """Add one node and return the name of its result."""
+        result = next(self._names)
+        inputs = [self._name(operand) for operand in operands]
+        self._nodes.append(helper.make_node(operator, inputs, [result], **attributes))
+        return result
+
+    def _name(self, operand: Operand) -> str:
+        if isinstance(operand, str):
+            return operand
+        array = np.asarray(operand)
+        array = array.astype(np.float32) if array.dtype == np.float64 else array
+        self._constants.append(numpy_helper.from_array(array, next(self._names)))
+        return self._constants[-1].name
+
+    def length(self, value: str, axis: int) -> str:
+        return self("Shape", value, start=axis, end=axis + 1)
+
+    def gelu(self, value: str) -> str:
+        return self("Gelu", value, domain="com.microsoft")
+
+    def linear(self, value: str, weight: NDArray[np.float32], bias: NDArray[np.float32] | None) -> str:
+        """`value @ weight.T + bias` in integers."""
+        rows, columns = weight.shape
+        # A feed-forward layer's wide activations have outliers that would crush a shared scale.
+        product = (self._by_block if columns > rows else self._by_row)(value, weight)
+        return product if bias is None else self("Add", product, bias)
+
+    def _by_row(self, value: str, weight: NDArray[np.float32]) -> str:
+        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 64  # 7 bits: 8 overflow in AVX2
+        levels = np.round(weight.T / scales).astype(np.int8)
+        return self("DynamicQuantizeMatMul", value, levels, scales, domain="com.microsoft")
+
+    def _by_block(self, value: str, weight: NDArray[np.float32]) -> str:
+        rows, columns = weight.shape
+        blocks = weight.reshape(rows, -1, QUANTISATION_BLOCK)
+        scales = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
+        levels = (np.round(blocks / scales) + 128).astype(np.uint8)
+        layout = {"K": columns, "N": rows, "bits": 8, "block_size": QUANTISATION_BLOCK, "accuracy_level": 4}
+        return self("MatMulNBits", value, levels, scales.ravel(), domain="com.microsoft", **layout)
+
+    def serialise(self, metadata: dict[str, object] | None = None) -> bytes:
+        graph = helper.make_graph(self._nodes, "graph", self._inputs, self._outputs, self._constants)
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=operators, ir_version=8)
+        helper.set_model_props(model, {key: str(value) for key, value in (metadata or {}).items()})
+        return bytes(model.SerializeToString())

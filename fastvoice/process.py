@@ -1,0 +1,112 @@
+"""One stage's process: start it, tell a hang from hard work, and decide when to try again."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from typing import Literal
+
+import msgspec
+import psutil
+
+from stages.wiring import Launch, Vitals
+
+BACKOFF_S = (0, 0.25, 0.5, 1, 2, 4)  # one more failure in a row is a crash loop
+HEALTHY_AFTER_S = 60
+# How long a stage may miss heartbeats: when stopped, when using no CPU (a GPU call looks like
+# that), and when computing.
+FROZEN_S, ASLEEP_S, BUSY_S = 2.5, 10, 300
+ENVIRONMENT = {
+    "HF_HUB_OFFLINE": "1",
+    "MALLOC_ARENA_MAX": "2",
+    "OMP_WAIT_POLICY": "PASSIVE",
+    "OPENBLAS_NUM_THREADS": "1",  # its idle threads spin
+    "TOKENIZERS_PARALLELISM": "false",
+}
+
+StageState = Literal["starting", "ready", "restarting", "failed", "stopped"]
+
+
+class StageProcess:
+    def __init__(self, launch: Launch, vitals: Vitals) -> None:
+        self.name, self._launch, self._vitals = launch.stage, launch, vitals
+        self.state: StageState = "starting"
+        self.restarts = self.failures = 0
+        self.start_at = 0.0
+        self.child: subprocess.Popen[bytes] | None = None
+        self.output_fd = -1
+
+    def start(self, now: float) -> None:
+        self.output_fd, output = os.pipe()
+        os.set_blocking(self.output_fd, False)
+        self.child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "stages", self.name],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            bufsize=0,
+            pass_fds=self._launch.layout.descriptors(),
+            env=os.environ | ENVIRONMENT,
+        )
+        os.close(output)
+        launch = msgspec.msgpack.encode(self._launch)
+        assert self.child.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self.child.stdin.write(len(launch).to_bytes(4, "little") + launch)
+        self._output = b""
+        self._started_at, self._beats, self._cpu_s = now, -1, 0.0
+        self.forgive_silence(now)
+
+    def read_output(self) -> bool:
+        """Keep the last of what it printed, to explain a crash. False once it has closed."""
+        with contextlib.suppress(BlockingIOError):
+            while part := os.read(self.output_fd, 1 << 16):
+                self._output = (self._output + part)[-4096:]
+            return False
+        return True
+
+    def forgive_silence(self, now: float) -> None:
+        self._beat_at = self._worked_at = now
+
+    def fault(self, now: float) -> str:
+        """Why the process must be replaced, or nothing."""
+        assert self.child
+        if (status := self.child.poll()) is not None:
+            self.read_output()
+            last_line = self._output.decode(errors="replace").strip().rpartition("\n")[2][:300]
+            return f"was killed ({signal.strsignal(-status)})" if status < 0 else f"crashed: {last_line}"
+        if (beats := self._vitals.beats.load()) != self._beats:
+            self._beats = beats
+            self.forgive_silence(now)
+            if now - self._started_at > HEALTHY_AFTER_S:
+                self.failures = 0
+        return self._hang(now) if now - self._beat_at > FROZEN_S else ""
+
+    def _hang(self, now: float) -> str:
+        assert self.child
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self.child.pid)
+            if process.status() == psutil.STATUS_STOPPED:
+                return "was frozen"
+            # An audio callback uses a little CPU even while the rest of its process hangs.
+            if (cpu_s := sum(process.cpu_times()[:2])) > self._cpu_s + 0.5:
+                self._cpu_s, self._worked_at = cpu_s, now
+        asleep_s = ASLEEP_S if self.state == "ready" else BUSY_S  # loading may wait on a disk
+        return "hung" if now - self._worked_at > asleep_s or now - self._beat_at > BUSY_S else ""
+
+    def kill(self) -> None:
+        if self.child and self.child.stdin:
+            self.child.kill()
+            self.child.wait()
+            self.child.stdin.close()
+            os.close(self.output_fd)
+        self.child = None
+
+    def schedule_restart(self, now: float) -> None:
+        if self.failures == len(BACKOFF_S):
+            self.state = "failed"
+        else:
+            self.state, self.start_at = "restarting", now + BACKOFF_S[self.failures]
+            self.failures += 1
+            self.restarts += 1

@@ -1,0 +1,108 @@
+"""One MCP server, kept connected."""
+
+import asyncio
+import contextlib
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import IO, Any
+
+import httpx2
+from mcp import Client, StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import TextContent, Tool
+
+from stages.messages import ToolSpec
+from stages.settings import ServerSettings
+
+CONNECT_WITHIN_S = 20
+RETRY_S = (0, 1, 5, 30)
+LONGEST_DESCRIPTION = 300
+
+
+def _without_titles(schema: Any) -> Any:
+    """Generated titles repeat each name, and every token of the prompt costs time."""
+    if isinstance(schema, dict):
+        return {key: _without_titles(item) for key, item in schema.items() if key != "title" or isinstance(item, dict)}
+    return schema
+
+
+def _spec(tool: Tool) -> ToolSpec:
+    description = " ".join((tool.description or "").split())[:LONGEST_DESCRIPTION]
+    read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+    return ToolSpec(tool.name, description, _without_titles(tool.input_schema), changes=not read_only)
+
+
+def _cause(error: BaseException) -> str:
+    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else str(error) or type(error).__name__
+
+
+class Connection:
+    def __init__(self, name: str, settings: ServerSettings, on_change: Callable[[], None]) -> None:
+        self._name, self._settings, self._on_change = name, settings, on_change
+        self.specs: list[ToolSpec] = []
+        self.warning = ""
+        self.tried = asyncio.Event()
+        self._connected, self._broken = asyncio.Event(), asyncio.Event()
+
+    async def maintain(self) -> None:
+        failures = 0
+        while True:
+            with tempfile.TemporaryFile("w+", errors="replace") as errors:
+                try:
+                    async with asyncio.timeout(CONNECT_WITHIN_S) as limit, self._connect(errors) as self._client:
+                        await self._list_tools()
+                        limit.reschedule(None)
+                        failures = 0
+                        await self._broken.wait()
+                except Exception as error:
+                    errors.seek(0)
+                    last_words = errors.read().strip().rpartition("\n")[2][:200]
+                    self.warning = f"the tools of {self._name} are unavailable: {last_words or _cause(error)}"
+                    failures += 1
+            self._connected.clear()
+            self._broken.clear()
+            self.tried.set()
+            await asyncio.sleep(RETRY_S[min(failures, len(RETRY_S) - 1)])
+
+    @contextlib.asynccontextmanager
+    async def _connect(self, errors: IO[str]) -> AsyncIterator[Client]:
+        settings = self._settings
+        async with contextlib.AsyncExitStack() as stack:
+            if settings.command:
+                program = StdioServerParameters(
+                    command=settings.command[0], args=settings.command[1:], env=settings.env
+                )
+                transport = stdio_client(program, errlog=errors)  # type: ignore[arg-type]
+            else:
+                token = settings.token_file and Path(settings.token_file).expanduser().read_text("utf-8-sig").strip()
+                http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"} if token else {}, timeout=None)
+                transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
+            yield await stack.enter_async_context(Client(transport))
+
+    async def _list_tools(self) -> None:
+        page = await self._client.list_tools()
+        tools = list(page.tools)
+        while page.next_cursor:
+            page = await self._client.list_tools(cursor=page.next_cursor)
+            tools += page.tools
+        allowed = {rule: [tool.name for tool in tools if fnmatchcase(tool.name, rule)] for rule in self._settings.allow}
+        missing = [rule for rule, names in allowed.items() if not names]
+        self.warning = f"{self._name} has no tool called {', '.join(missing)}" if missing else ""
+        specs = [_spec(tool) for tool in tools if any(tool.name in names for names in allowed.values())]
+        if specs != self.specs:
+            self.specs = specs
+            self._on_change()
+        self._connected.set()
+        self.tried.set()
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> tuple[bool, str]:
+        await self._connected.wait()
+        try:
+            result = await self._client.call_tool(name, arguments)
+        except BaseException:  # a time-out too: start afresh, and never repeat the call
+            self._connected.clear()
+            self._broken.set()
+            raise
+        return not result.is_error, "\n".join(part.text for part in result.content if isinstance(part, TextContent))
