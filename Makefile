@@ -1,0 +1,56 @@
+PROFILE ?= default
+BIN := .venv/bin
+export PATH := $(PATH):$(HOME)/.local/bin:/opt/homebrew/bin
+# Only llama.cpp's library is needed. OpenMP's idle threads would spin on the voice's core.
+export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OFF -DGGML_OPENMP=OFF
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
+
+.PHONY: demo install models smart-turn dev test test-fast lint bench constraints
+
+demo: models
+	$(BIN)/fastvoice say --profile $(PROFILE) --out question.wav "What is the capital of France?"
+	$(BIN)/fastvoice ask --profile $(PROFILE) question.wav --out answer.wav
+	@-afplay answer.wav 2>/dev/null || paplay answer.wav 2>/dev/null || echo "The spoken answer is in answer.wav."
+
+install: .venv/.installed
+dev: .venv/.dev
+
+.venv/.installed: pyproject.toml constraints.txt
+	scripts/system-packages.sh
+	test -d .venv || uv venv --python '>=3.11,<3.14' .venv
+	scripts/install.sh .
+	touch $@
+
+.venv/.dev: .venv/.installed
+	scripts/system-packages.sh --tests
+	scripts/install.sh '.[dev]'
+	touch $@
+
+models: smart-turn
+	$(BIN)/fastvoice models pull --profile $(PROFILE)
+
+# If the hub refuses Smart Turn, take the same file from its makers' wheel.
+smart-turn: install
+	@$(BIN)/python -c 'from fastvoice.models.smart_turn import find; find()' 2>/dev/null || { \
+	  wheel=$$(mktemp -d) && uv pip install --quiet --python $(BIN)/python --no-deps --target $$wheel pipecat-ai==1.19.0 && \
+	  $(BIN)/python -c 'import sys; from fastvoice.models.smart_turn import adopt; adopt(sys.argv[1])' $$wheel; \
+	  rm -rf $$wheel; }
+
+test: lint smart-turn
+	$(BIN)/fastvoice models pull --profile tiny
+	$(BIN)/pytest
+
+test-fast: dev
+	$(BIN)/pytest -m "not models"
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: dev smart-turn
+	$(BIN)/python -m benchmarks --quick
+
+constraints:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml \
+	  | sed 's/\[.*\]//' > constraints.txt

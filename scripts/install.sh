@@ -1,0 +1,16 @@
+#!/bin/sh
+# Install the project into .venv at the pinned versions, showing signs of life while llama.cpp compiles.
+set -eu
+
+if [ "$(uname)" = Darwin ]; then  # PyAudio builds against Homebrew's PortAudio
+    export CFLAGS="-I$(brew --prefix)/include" LDFLAGS="-L$(brew --prefix)/lib"
+fi
+(
+    seconds=0
+    while sleep 1; do
+        seconds=$((seconds + 1))
+        [ $((seconds % 30)) != 0 ] || echo "Still installing after $seconds s; llama.cpp takes about 6 minutes on two cores."
+    done
+) &
+trap 'kill $! 2>/dev/null' EXIT
+uv pip install --python .venv/bin/python --constraint constraints.txt --editable "$1"

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Install what pip cannot: uv, PortAudio and a compiler; with --tests, also the virtual room.
+set -eu
+
+if [ "$(uname)" = Darwin ]; then
+    command -v brew >/dev/null || { echo "Install Homebrew (https://brew.sh), then run this again." >&2; exit 1; }
+    brew list portaudio >/dev/null 2>&1 || brew install portaudio
+    command -v uv >/dev/null || brew install uv
+elif command -v apt-get >/dev/null; then
+    wanted="build-essential cmake portaudio19-dev libasound2-plugins python3-dev python3-venv"
+    [ "${1:-}" != --tests ] || wanted="$wanted pulseaudio pulseaudio-utils systemd netcat-openbsd"
+    missing=
+    for package in $wanted; do
+        dpkg -s "$package" 2>/dev/null | grep -q '^Status: .* installed' || missing="$missing $package"
+    done
+    if [ -n "$missing" ]; then
+        sudo=sudo
+        [ "$(id -u)" != 0 ] || sudo=
+        $sudo apt-get update -qq
+        # shellcheck disable=SC2086
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+    fi
+else
+    echo "Not a Debian system: assuming that a C++ compiler, CMake and PortAudio's headers are installed." >&2
+fi
+
+if ! command -v uv >/dev/null; then
+    python3 -m venv "$HOME/.local/share/uv-bootstrap"
+    "$HOME/.local/share/uv-bootstrap/bin/pip" install --quiet uv
+    mkdir -p "$HOME/.local/bin"
+    ln -sf "$HOME/.local/share/uv-bootstrap/bin/uv" "$HOME/.local/bin/uv"
+fi
