@@ -18,13 +18,12 @@ from stages.llm.markup import Visible
 from stages.llm.responder import Responder
 from stages.llm.rewind import finish
 from stages.messages import Exchange
-from stages.settings import thread_count
 from stages.stt.cleanup import is_often_invented
 from stages.stt.engines import load_recogniser
 from stages.stt.window import Window
 from stages.vad.engines import Silero, SmartTurn
 from stages.vad.segmenter import FRAME, PRE_ROLL_FRAMES, Event, Segmenter
-from stages.vad.turn_rule import hears_sound, wait_s
+from stages.vad.turn_rule import hears_sound, looks_s, wait_s
 from stages.vad.turns import FORGET_NOISE_AFTER_S, RECENT_FRAMES
 
 
@@ -40,7 +39,7 @@ class Listener:
         flags = {**(settings or {}), "listen.mode": "open"} | ({"profile": profile} if profile else {})
         configured = configuration.load(Path(config) if config else None, configuration.nest(flags))
         self._settings = ready = models.prepare(configured, ("vad", "stt", "llm")).settings
-        self._recogniser = load_recogniser(ready.stt, thread_count(ready.stt.threads))
+        self._recogniser = load_recogniser(ready.stt)
         self._responder = Responder(load_engine(ready.llm), ready.llm)
         self._smart_turn = SmartTurn(Path(ready.turn.model)) if hears_sound(ready.turn) else None
         self._silero = Silero()
@@ -50,8 +49,10 @@ class Listener:
         """Begin a turn."""
         self.transcript = ""
         self._blocks, self._recent = Blocks(FRAME), deque[Samples](maxlen=RECENT_FRAMES)
-        self._segmenter = Segmenter(self._settings.listen.speech_threshold, self._settings.turn.pause_ms)
+        turn = self._settings.turn
+        self._segmenter = Segmenter(self._settings.listen.speech_threshold, turn.pause_ms, turn.pass_every_ms)
         self._window = Window(self._recogniser)
+        self._q_end: float | None = None
         self._wait_s = math.inf
         self._ended = False
         finish(self._responder.prepare())
@@ -89,9 +90,12 @@ class Listener:
         elif segmenter.active:
             self._window.extend(frame)
         if event in (Event.PAUSE, Event.CHECKPOINT):
-            q_end = finish(self._responder.listen(self.transcript)) if turn.read_ahead and self._transcribe() else None
-            judge = self._smart_turn if event is Event.PAUSE else None
-            self._wait_s = wait_s(turn, q_end, judge(np.concatenate(self._recent)) if judge else None)
+            self._wait_s = math.inf
+            has_words = turn.read_ahead and self._transcribe()
+            self._q_end = finish(self._responder.listen(self.transcript, segmenter.paused)) if has_words else None
+        if segmenter.paused and any(map(segmenter.just_reached, looks_s(turn))):
+            sounds_finished = self._smart_turn(np.concatenate(self._recent)) if self._smart_turn else None
+            self._wait_s = wait_s(turn, self._q_end, sounds_finished, segmenter.hesitation_s)
         if segmenter.paused and turn.read_ahead and not self.transcript:
             if segmenter.silence_s > FORGET_NOISE_AFTER_S:
                 segmenter.close()

@@ -7,7 +7,7 @@ import numpy as np
 
 from stages.audio import RATE_HZ, Blocks, Samples
 from stages.errors import BadInput
-from stages.settings import Settings, thread_count
+from stages.settings import Settings
 from stages.stt.cleanup import clean, is_often_invented
 from stages.stt.engines import load_recogniser
 from stages.stt.window import quietest_point
@@ -46,7 +46,7 @@ def _passages(recording: Iterable[Samples], threshold: float) -> Iterator[tuple[
 
 
 def transcribe(recording: Iterable[Samples], settings: Settings) -> Iterator[str]:
-    recogniser = load_recogniser(settings.stt, thread_count(settings.stt.threads))
+    recogniser = load_recogniser(settings.stt)
     for samples, clear in _passages(recording, settings.listen.speech_threshold):
         text = clean(recogniser.transcribe(samples))
         if text and (clear or not is_often_invented(text)):

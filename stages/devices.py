@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from stages.errors import FastVoiceError
 
-BLOCK_S = 0.01
+BLOCK_S = {"input": 0.01, "output": 0.005}  # PortAudio buffers about three blocks
 STALLED_AFTER_S = 3
 RETRY_S = 2
 _BLUETOOTH = re.compile(r"airpods|beats|bluetooth|bluez|buds|hands-?free|\bw[fh]-", re.IGNORECASE)
@@ -90,7 +90,7 @@ def choose(devices: list[Device], direction: Direction, name: str) -> Device:
 
 
 class Stream:
-    """Mono float32 in blocks of 10 ms. `callback(input, frames, latency_s, faulted)` returns the output."""
+    """Mono float32 in short blocks. `callback(input, frames, latency_s, faulted)` returns the output."""
 
     def __init__(self, direction: Direction, name: str, callback: Callable[[bytes, int, float, bool], Any]) -> None:
         import pyaudio
@@ -110,7 +110,7 @@ class Stream:
                 self.device.rate_hz,
                 channels=1,
                 format=pyaudio.paFloat32,
-                frames_per_buffer=int(self.device.rate_hz * BLOCK_S),
+                frames_per_buffer=int(self.device.rate_hz * BLOCK_S[direction]),
                 stream_callback=relay,
                 start=False,
                 **{direction: True, f"{direction}_device_index": self.device.number},

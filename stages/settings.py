@@ -41,6 +41,7 @@ class TurnSettings(Section):
     patience: Annotated[float, Meta(ge=0.25, le=4)]
     fixed_ms: Milliseconds
     pause_ms: Annotated[int, Meta(ge=50, le=1000)]
+    pass_every_ms: Annotated[int, Meta(ge=300, le=10_000)]
     merge_ms: Milliseconds
     read_ahead: bool
     speculate: bool

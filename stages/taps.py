@@ -1,7 +1,6 @@
 """Blocks of raw samples, as audio callbacks write them to a ring."""
 
 import struct
-from collections.abc import Iterator
 
 from ringbuf import Ring
 from stages.audio import Samples, from_bytes
@@ -13,7 +12,9 @@ def write_block(ring: Ring, samples: bytes, rate_hz: int, end: float) -> bool:
     return ring.write(_HEADER.pack(end, rate_hz) + samples)
 
 
-def read_blocks(ring: Ring) -> Iterator[tuple[Samples, int, float]]:
-    while (raw := ring.read()) is not None:
-        end, rate_hz = _HEADER.unpack_from(raw)
-        yield from_bytes(raw[_HEADER.size :]), rate_hz, end
+def read_blocks(ring: Ring) -> tuple[Samples, int, float] | None:
+    """All that has arrived, joined, with its rate and when it ends."""
+    if not (blocks := list(iter(ring.read, None))):
+        return None
+    end, rate_hz = _HEADER.unpack_from(blocks[-1])
+    return from_bytes(b"".join(block[_HEADER.size :] for block in blocks)), rate_hz, end

@@ -93,7 +93,7 @@ class Wires(NamedTuple):
             bells[process],
             {writer: ring for (writer, reader), ring in rings.items() if reader == process},
             {reader: ring for (writer, reader), ring in rings.items() if writer == process},
-            {"capture": Ring(pool, layout.taps["capture"], bells["vad"]), "echo": Ring(pool, layout.taps["echo"])},
+            {name: Ring(pool, region) for name, region in layout.taps.items()},
             Floor(pool, layout.floor, [bells[stage] for stage in ("llm", "audio_out") if stage != process]),
             {stage: Vitals(pool, region) for stage, region in layout.vitals.items()},
         )

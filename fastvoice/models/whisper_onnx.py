@@ -145,7 +145,6 @@ class _Whisper:
         suppressed = np.zeros(len(embeddings), np.float32)
         suppressed[self.generation["eos_token_id"] + 1 :] = -1e9
         suppressed[self.generation.get("suppress_tokens") or []] = -1e9
-        suppressed[self.metadata()["no_speech"]] = 0  # only ever likely before the first word
         g.output("logits", g.linear(x, embeddings, suppressed), 3)
         g.output("out_n_layer_self_k_cache", g("Concat", *present[0::2], axis=0), 4)
         g.output("out_n_layer_self_v_cache", g("Concat", *present[1::2], axis=0), 4)

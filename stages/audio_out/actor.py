@@ -5,15 +5,17 @@ import sys
 import time
 from collections import deque
 
-from stages.actor import IDLE, Actor
+from stages.actor import BUSY, IDLE, Actor
 from stages.audio import RATE_HZ, Resampler, Samples
 from stages.audio_out.cues import tone
 from stages.audio_out.reply import Reply
 from stages.audio_out.sinks import Clock, Sink, Speaker, write_wav
 from stages.audio_out.tape import Tape
-from stages.devices import BLOCK_S, RETRY_S, DeviceError
+from stages.devices import RETRY_S, DeviceError
 from stages.floor import Mark, State
 from stages.messages import AnyMessage, Cue, Divert, End, Problem, Reopen, Sound
+
+WATCH_PLAYBACK_S = 0.02
 
 
 class AudioOutActor(Actor):
@@ -29,7 +31,8 @@ class AudioOutActor(Actor):
         self._sink: Sink | None = None
         self._problem = ""
         self._used_at = 0.0
-        self._open()
+        self._open()  # to find out now whether it can be
+        self._close()
 
     def handle(self, message: AnyMessage) -> None:
         match message:
@@ -67,7 +70,8 @@ class AudioOutActor(Actor):
         if self.floor.state(reply.epoch) is State.COMMITTED and reply.is_heard(time.monotonic()):
             self.floor.finish(reply.epoch)
             self._retire(reply, interrupted=False)
-        return BLOCK_S
+            return BUSY
+        return WATCH_PLAYBACK_S
 
     def _retire(self, reply: Reply, interrupted: bool) -> None:
         del self._replies[reply.epoch]

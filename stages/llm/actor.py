@@ -148,31 +148,26 @@ class LlmActor(Actor):
             responder.remember(exchange)
             self.report(Memory(responder.history, responder.spoke_at))
         work, responder.work = responder.work, Work()
-        work.blocked_s, work.chunks, work.cache_bytes = (
-            answer.blocked_s,
-            len(answer.written),
-            responder.engine.cache_bytes(),
-        )
+        work.blocked_s, work.chunks = answer.blocked_s, len(answer.written)
+        work.cache_bytes = responder.engine.cache_bytes()
         self.report(TurnDone(exchange.question, played, answer.merged, work, awaits_answer=bool(answer.unconfirmed)))
         self._answer, self._last = None, answer
         self._job = self._job or responder.prepare()
-        responder.engine.share_cores(False)
 
     def _respond(self, epoch: int, question: str, times: Timeline, earlier: Answer | None) -> Steps[None]:
         while self._answer:  # the prompt depends on how much of the last reply was heard
             yield POLL_S
         responder = self._responder
-        responder.engine.share_cores(False)
         if responder.expired:
             responder.history.clear()
         if not epoch or not self.floor.is_live(epoch):  # the user is still speaking
-            yield from responder.listen(question)
+            yield from responder.listen(question, may_end=False)
             return
         answer = Answer(epoch, question, times, self.settings, self.floor, self.send)
         answer.first_epoch = earlier.first_epoch if earlier else epoch
         self._answer, self._cancelled_at = answer, 0
         if self.floor.state(epoch) is State.DRAFT:
-            self.floor.note(epoch, Mark.Q_END, (yield from responder.listen(question)))
+            self.floor.note(epoch, Mark.Q_END, (yield from responder.listen(question, may_end=True)))
             yield BUSY
         if not self.settings.turn.speculate:
             yield from answer.until_committed()

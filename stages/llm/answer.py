@@ -76,7 +76,6 @@ class Answer:
     def _generate(self, responder: Responder, may_call: bool) -> Steps[ToolCall | None]:
         pieces = responder.reply(self.exchange, may_call)
         while True:
-            responder.engine.share_cores(bool(self.written) and self._settings.tts.concurrent)
             try:
                 piece = next(pieces)
             except StopIteration as stop:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from stages.settings import LlmSettings
 
+BATCH_TOKENS = 64  # the most in one read; between reads the stage looks for newer work
+
 Logits = NDArray[np.float32]
 
 
@@ -28,14 +30,11 @@ class Engine(Protocol):
     def tokenize(self, text: str) -> list[int]:
         """Control tokens in `text` are recognised."""
 
-    def read(self, tokens: Sequence[int]) -> Logits:
-        """Append to the KV cache, and return the scores for the token that follows."""
+    def read(self, tokens: Sequence[int], after: Sequence[int]) -> list[Logits]:
+        """Append one batch to the KV cache. Returns the next token's scores `after` each of these indices."""
 
     def rewind(self, length: int) -> int:
         """Keep at most the first `length` tokens, and return how many were kept."""
-
-    def share_cores(self, shared: bool) -> None:
-        """Leave a core free while the voice is at work."""
 
     def cache_bytes(self) -> int: ...
 

@@ -9,10 +9,8 @@ import llama_cpp as llama
 import numpy as np
 
 from stages.errors import BadInput, FastVoiceError
-from stages.llm.engine import Logits, Vocabulary
+from stages.llm.engine import BATCH_TOKENS, Logits, Vocabulary
 from stages.settings import LlmSettings, thread_count
-
-BATCH_TOKENS = 128
 
 
 @llama.llama_log_callback  # type: ignore[untyped-decorator]
@@ -27,11 +25,11 @@ class LlamaEngine:
         model = llama.llama_model_load_from_file(os.fsencode(settings.model), llama.llama_model_default_params())
         if not model:
             raise BadInput(f"llama.cpp cannot load {settings.model}; check that it is a whole GGUF file")
-        self._threads = settings.threads
         options = llama.llama_context_default_params()
         options.n_ctx = settings.context_tokens
         options.n_batch = options.n_ubatch = BATCH_TOKENS
-        options.n_threads = options.n_threads_batch = thread_count(settings.threads)
+        # Its threads spin while they wait for each other, so sharing a core with audio stalls them all.
+        options.n_threads = options.n_threads_batch = thread_count(settings.threads, spare=1)
         options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         if settings.kv_q8:
             options.type_k = options.type_v = llama.GGML_TYPE_Q8_0
@@ -61,24 +59,21 @@ class LlamaEngine:
         tokens = (llama.llama_token * (len(raw) + 8))()
         return list(tokens[: llama.llama_tokenize(self._vocab, raw, len(raw), tokens, len(tokens), False, True)])
 
-    def read(self, tokens: Sequence[int]) -> Logits:
-        for start in range(0, len(tokens), BATCH_TOKENS):
-            part = tokens[start : start + BATCH_TOKENS]
-            array = (llama.llama_token * len(part))(*part)
-            if status := llama.llama_decode(self._context, llama.llama_batch_get_one(array, len(part))):
-                raise RuntimeError(f"llama_decode returned {status}")
-        scores = llama.llama_get_logits_ith(self._context, -1)
-        return np.ctypeslib.as_array(scores, (len(self.vocabulary.pieces),)).astype(np.float32)
+    def read(self, tokens: Sequence[int], after: Sequence[int]) -> list[Logits]:
+        array = (llama.llama_token * len(tokens))(*tokens)
+        wanted = (ctypes.c_int8 * len(tokens))(*(index in after for index in range(len(tokens))))
+        batch = llama.llama_batch_get_one(array, len(tokens))
+        batch.logits = wanted
+        if status := llama.llama_decode(self._context, batch):
+            raise RuntimeError(f"llama_decode returned {status}")
+        rows = (llama.llama_get_logits_ith(self._context, index) for index in after)
+        return [np.ctypeslib.as_array(row, (len(self.vocabulary.pieces),)).copy() for row in rows]
 
     def rewind(self, length: int) -> int:
         if llama.llama_memory_seq_rm(self._memory, 0, length, -1):
             return length
         llama.llama_memory_clear(self._memory, True)  # recurrent layers cannot step back
         return 0
-
-    def share_cores(self, shared: bool) -> None:
-        threads = thread_count(self._threads, spare=int(shared))
-        llama.llama_set_n_threads(self._context, threads, threads)
 
     def cache_bytes(self) -> int:
         return int(llama.llama_state_seq_get_size(self._context, 0))

@@ -11,7 +11,6 @@ from mlx_lm.models import cache
 from stages.llm.engine import Logits, Vocabulary
 from stages.settings import LlmSettings
 
-BATCH_TOKENS = 256
 BUFFER_CACHE_BYTES = 256 << 20
 
 
@@ -50,13 +49,11 @@ class MlxEngine:
     def tokenize(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
 
-    def read(self, tokens: Sequence[int]) -> Logits:
-        for start in range(0, len(tokens), BATCH_TOKENS):
-            scores = self._model(mx.array([list(tokens[start : start + BATCH_TOKENS])]), cache=self._cache)
-            last = scores[0, -1, : len(self.vocabulary.pieces)].astype(mx.float32)
-            mx.eval(last)
+    def read(self, tokens: Sequence[int], after: Sequence[int]) -> list[Logits]:
+        scores = self._model(mx.array([list(tokens)]), cache=self._cache)[0, :, : len(self.vocabulary.pieces)]
+        mx.eval(scores)
         self._length += len(tokens)
-        return np.array(last)
+        return [np.array(scores[index].astype(mx.float32)) for index in after]
 
     def rewind(self, length: int) -> int:
         if length < self._length:
@@ -66,9 +63,6 @@ class MlxEngine:
             else:
                 self._clear()
         return self._length
-
-    def share_cores(self, shared: bool) -> None:
-        """The GPU does this model's work, so the cores are free already."""
 
     def cache_bytes(self) -> int:
         return sum(layer.nbytes for layer in self._cache) if self._length else 0

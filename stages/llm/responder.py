@@ -61,8 +61,8 @@ class Responder:
         else:
             self._reader.rewind(0)
 
-    def listen(self, question: str) -> Steps[float]:
-        """Read the question so far, and return q_end."""
+    def listen(self, question: str, may_end: bool) -> Steps[float]:
+        """Read the question so far, and return q_end. If it `may_end` here, read the template's closing too."""
         tokens = self._prompt.open(self.history, left_open(question))
         if len(tokens) > self._budget:
             return 1.0
@@ -71,7 +71,10 @@ class Responder:
             self._reader.rewind(start)
         self.work.question_tokens = len(tokens) - start
         self.work.read_tokens += len(tokens) - max(start, common_length(tokens, self._reader.tokens))
-        return self._q_end((yield from self._reader.seek(tokens)))
+        closed = self._prompt.closed(self.history, Exchange(question, "")) if may_end else tokens
+        whole = closed if closed[: len(tokens)] == tokens else tokens
+        self.work.draft_tokens += len(whole) - len(tokens)
+        return self._q_end((yield from self._reader.seek(whole, passing=len(tokens))))
 
     def reply(self, exchange: Exchange, may_call: bool = False) -> Generator[str, None, ToolCall | None]:
         """Yield a piece of text per step, perhaps empty. If the model calls a tool, return the call."""
@@ -107,7 +110,6 @@ class Responder:
         room = self._settings.context_tokens - len(self._reader.tokens) - len(opening)
         if room <= 0:
             return None
-        yield 0
         logits = yield from self._reader.seek(self._reader.tokens + opening)
         return (yield from self._calls.decode(self._reader, logits, room))
 

@@ -6,9 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from stages.llm.engine import Engine, Logits, Vocabulary
+from stages.llm.engine import BATCH_TOKENS, Engine, Logits, Vocabulary
 
-STEP_TOKENS = 32  # between these the stage looks for newer work
 _CLOSES_SENTENCE = re.compile(rb"[.?!](?![A-Za-z0-9])")
 
 T = TypeVar("T")
@@ -37,30 +36,36 @@ class Reader:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.tokens: list[int] = []  # what the cache holds
-        self.tokens_read = 0
-        self._logits: Logits | None = None
+        self._scores: dict[int, Logits] = {}  # for the next token, by the length of the prefix
 
-    def seek(self, tokens: list[int]) -> Steps[Logits]:
-        """Make the cache hold exactly `tokens`, and return the scores for the next one."""
-        if tokens != self.tokens or self._logits is None:
-            # Scores exist only for the last token read, so that one is always read again.
-            self.rewind(min(common_length(self.tokens, tokens), len(tokens) - 1))
-            while len(tokens) - len(self.tokens) > STEP_TOKENS:
-                self.read(tokens[len(self.tokens) :][:STEP_TOKENS])
+    def seek(self, tokens: list[int], passing: int = 0) -> Steps[Logits]:
+        """Make the cache hold exactly `tokens`, and return the scores for the next one.
+
+        With `passing`, return the scores after that many tokens instead. One batch yields both,
+        and a batch costs far more than a token in it does.
+        """
+        lengths = {len(tokens), passing or len(tokens)}
+        self.rewind(common_length(self.tokens, tokens))
+        if unknown := lengths - self._scores.keys():
+            self.rewind(min(unknown) - 1)  # scores come only from reading the token before
+        self._scores = {length: scores for length, scores in self._scores.items() if length in lengths}
+        while batch := tokens[len(self.tokens) :][:BATCH_TOKENS]:
+            start = len(self.tokens)
+            within = sorted(length for length in lengths if start < length <= start + len(batch))
+            rows = self._engine.read(batch, [length - start - 1 for length in within])
+            self._scores.update(zip(within, rows, strict=True))
+            self.tokens += batch
+            if len(self.tokens) < len(tokens):
                 yield 0
-            return self.read(tokens[len(self.tokens) :])
-        return self._logits
+        return self._scores[passing or len(tokens)]
 
     def read(self, tokens: list[int]) -> Logits:
-        self._logits = self._engine.read(tokens)
-        self.tokens += tokens
-        self.tokens_read += len(tokens)
-        return self._logits
+        return finish(self.seek(self.tokens + tokens))
 
     def rewind(self, length: int) -> None:
         if length < len(self.tokens):
             del self.tokens[self._engine.rewind(length) :]
-            self._logits = None
+            self._scores = {kept: scores for kept, scores in self._scores.items() if kept <= len(self.tokens)}
 
 
 class SentenceEnd:

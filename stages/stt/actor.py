@@ -5,7 +5,6 @@ import time
 from stages.actor import BUSY, IDLE, Actor
 from stages.audio import from_bytes
 from stages.messages import AnyMessage, Checkpoint, Speech, Transcript
-from stages.settings import thread_count
 from stages.stt.cleanup import is_often_invented, without_wake_word
 from stages.stt.engines import load_recogniser
 from stages.stt.window import Window
@@ -13,8 +12,7 @@ from stages.stt.window import Window
 
 class SttActor(Actor):
     def load(self) -> None:
-        threads = thread_count(self.settings.stt.threads, spare=1)  # Smart Turn runs alongside
-        self._recogniser = load_recogniser(self.settings.stt, threads)
+        self._recogniser = load_recogniser(self.settings.stt)
         self._utterance = 0
         self._window = Window(self._recogniser)
         self._pending: tuple[Checkpoint, int] | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from stages.audio import RATE_HZ, Samples
 from stages.errors import BadInput
-from stages.settings import SttSettings
+from stages.settings import SttSettings, thread_count
 from stages.stt.whisper import OnnxWhisper
 
 MLX_CACHE_BYTES = 256 << 20
@@ -73,8 +73,8 @@ def _long_enough(samples: Samples) -> Samples:
     return np.pad(samples, (0, max(0, RATE_HZ // 4 - len(samples))))
 
 
-def load_recogniser(settings: SttSettings, threads: int) -> Recogniser:
-    folder = Path(settings.model)
+def load_recogniser(settings: SttSettings) -> Recogniser:
+    folder, threads = Path(settings.model), thread_count(settings.threads)
     recogniser: Recogniser
     if settings.engine == "parakeet-mlx":
         recogniser = ParakeetMlx(folder)

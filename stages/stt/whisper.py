@@ -15,14 +15,7 @@ from stages.mel import WINDOW, log_mel
 from stages.onnx_session import open_session
 
 MOST_TOKENS_PER_S = 8
-# Whisper's own test for silence: it suspects there is no speech, and doubts the words it found.
-NO_SPEECH_ABOVE, DOUBTFUL_BELOW = 0.6, -1.0
 _OUTPUTS = ["logits", "out_n_layer_self_k_cache", "out_n_layer_self_v_cache"]
-
-
-def _probability(logits: Samples, token: int) -> float:
-    shifted = np.exp(logits - logits.max())
-    return float(shifted[token] / shifted.sum())
 
 
 def _loop_length(tokens: list[int]) -> int:
@@ -45,7 +38,7 @@ class OnnxWhisper:
         self._lazily = onnxruntime.RunOptions()
         self._lazily.only_execute_path_to_fetches = True
         about = self._encoder.get_modelmeta().custom_metadata_map
-        self._bands, self._end, self._no_speech = (int(about[key]) for key in ("n_mels", "eot", "no_speech"))
+        self._bands, self._end = int(about["n_mels"]), int(about["eot"])
         self._opening = [*map(int, about["sot_sequence"].split(",")), int(about["no_timestamps"])]
         if about["is_multilingual"] == "1":
             codes, tokens = (about[f"all_language_{part}"].split(",") for part in ("codes", "tokens"))
@@ -83,15 +76,10 @@ class OnnxWhisper:
             logits, past[0], past[1] = self._decoder.run(_OUTPUTS, inputs, self._lazily)
             return np.asarray(logits[0])
 
-        rows = read(self._opening + guess, 0)
-        suspects_silence = _probability(rows[0], self._no_speech) > NO_SPEECH_ABOVE
-        rows = rows[len(self._opening) - 1 :]
+        rows = read(self._opening + guess, 0)[len(self._opening) - 1 :]
         tokens: list[int] = []
-        log_probability = 0.0
         while len(tokens) < limit:
             token = int(rows[0][: self._end + 1].argmax())
-            if suspects_silence:
-                log_probability += np.log(_probability(rows[0], token))
             if token == self._end:
                 break
             guessed = len(rows) > 1 and guess[len(tokens)] == token
@@ -100,4 +88,4 @@ class OnnxWhisper:
             if repeated := _loop_length(tokens):
                 del tokens[-repeated:]
                 break
-        return [] if log_probability / (len(tokens) + 1) < DOUBTFUL_BELOW else tokens
+        return tokens

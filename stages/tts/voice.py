@@ -22,7 +22,7 @@ class Voice:
     def __init__(self, settings: TtsSettings) -> None:
         from piper import PiperConfig, PiperVoice
 
-        folder, threads = Path(settings.voice), thread_count(settings.threads, spare=1)
+        folder, threads = Path(settings.voice), thread_count(settings.threads)
         config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_text(encoding="utf-8")))
         self._piper = PiperVoice(config=config, session=open_session(folder / "front.onnx", threads))
         vocoder = folder / "vocoder.onnx"

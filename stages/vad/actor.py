@@ -13,7 +13,7 @@ from stages.messages import AnyMessage, Cue, Fed, Feed, Listen, Microphone, Prob
 from stages.vad.echo import EchoGuard
 from stages.vad.engines import Silero, SmartTurn, WakeWord
 from stages.vad.gate import LONGEST_QUESTION_S, Gate
-from stages.vad.segmenter import FRAME_S, PRE_ROLL_FRAMES, Segmenter
+from stages.vad.segmenter import PRE_ROLL_FRAMES, Segmenter
 from stages.vad.sources import Frames, MicrophoneSource, Recording
 from stages.vad.turn_rule import hears_sound
 from stages.vad.turns import Judge, OpenTurn
@@ -27,14 +27,14 @@ class VadActor(Actor):
     def load(self) -> None:
         audio, listen, turn = self.settings.audio, self.settings.listen, self.settings.turn
         self._silero = Silero()
-        self._segmenter = Segmenter(listen.speech_threshold, turn.pause_ms)
+        self._segmenter = Segmenter(listen.speech_threshold, turn.pause_ms, turn.pass_every_ms)
         self._gate = Gate(listen, turn.merge_ms / 1000)
         self._wake_word = WakeWord(listen.wake_word, listen.wake_threshold) if listen.mode == "wake" else None
         self._judge: Judge | None = None
         if hears_sound(turn):  # on a thread, beside recognition
             self._judge = partial(ThreadPoolExecutor(1).submit, SmartTurn(Path(turn.model)))
         self._echo = EchoGuard(audio.echo)
-        self._microphone = MicrophoneSource(audio.input or audio.device, self._echo, self.wires.taps, self.vitals)
+        self._microphone = MicrophoneSource(audio.input or audio.device, self._echo, self.wires)
         self._problem = ""
         self._recording: Recording | None = None
         self._recorded_turns: list[int] = []
@@ -68,7 +68,8 @@ class VadActor(Actor):
             self.report(Fed(self._recorded_turns))
         if self._recording:
             return max(1e-4, self._recording.next_due - time.monotonic())
-        return FRAME_S if self._turn else IDLE
+        self._microphone.urgent = bool(self._turn) and self._segmenter.silence_s > 0
+        return INPUT_LOST_AFTER_S / 3 if self._turn else IDLE
 
     def _frames(self) -> Frames:
         live = list(self._microphone.frames())

@@ -13,7 +13,6 @@ from stages.audio import RATE_HZ, Samples
 FRAME = RATE_HZ // 100
 FRAME_S = FRAME / RATE_HZ
 PRE_ROLL_FRAMES = 50  # Silero can be 400 ms late in noise
-CHECKPOINT_FRAMES = 400
 RESUME_FRAMES = 3
 CLEAR_FRAMES = 12
 ABOVE_NOISE_DB, BELOW_PEAK_DB = 8, 32
@@ -29,20 +28,25 @@ class Event(Enum):
 
 
 class Segmenter:
-    def __init__(self, threshold: float, pause_ms: int) -> None:
+    def __init__(self, threshold: float, pause_ms: int, checkpoint_ms: int = 4000) -> None:
         self._threshold, self._pause_frames = threshold, pause_ms // 10
+        self._checkpoint_frames = checkpoint_ms // 10
         self._levels = deque([-100.0], maxlen=100)
         self.close()
 
     def close(self) -> None:
         """End the utterance."""
         self.active = self.paused = False
+        self.hesitation_s = 0.0  # the longest pause after clear speech
         self._peak_db = -100.0
         self._silent_frames = self._voiced_run = self._loud_run = self._since_pass = self._sure_frames = 0
 
     @property
     def silence_s(self) -> float:
         return self._silent_frames * FRAME_S
+
+    def just_reached(self, silence_s: float) -> bool:
+        return self._silent_frames == round(silence_s / FRAME_S)
 
     @property
     def clear(self) -> bool:
@@ -78,7 +82,7 @@ class Segmenter:
         if self._silent_frames >= self._pause_frames:
             self.paused, self._since_pass = True, 0
             return Event.PAUSE
-        if self._since_pass >= CHECKPOINT_FRAMES and self._voiced_run:
+        if self._since_pass >= self._checkpoint_frames and self._voiced_run:
             self._since_pass = 0
             return Event.CHECKPOINT
         return None
@@ -86,5 +90,7 @@ class Segmenter:
     def _in_pause(self) -> Event | None:
         if self._voiced_run < RESUME_FRAMES:
             return None
+        if self.clear:
+            self.hesitation_s = max(self.hesitation_s, self.silence_s - RESUME_FRAMES * FRAME_S)
         self.paused, self._silent_frames = False, 0
         return Event.RESUME

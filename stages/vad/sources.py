@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ringbuf import Ring
 from stages.audio import RATE_HZ, Blocks, Resampler, Samples
 from stages.devices import RETRY_S, DeviceError, Stream
 from stages.taps import read_blocks, write_block
 from stages.vad.echo import EchoGuard
 from stages.vad.segmenter import FRAME, FRAME_S
-from stages.wiring import Vitals
+from stages.wiring import Wires
 
 Frames = Iterator[tuple[Samples, float]]  # each with the time of its last sample
 
+BLOCKS_PER_WAKE = 3  # while nobody speaks; waking costs more than the work does
 ZEROS_FOR_S = 3
 ALL_ZERO = "the microphone gives only zeros; " + (
     "allow it in System Settings > Privacy & Security > Microphone, or open the laptop's lid"
@@ -46,11 +46,13 @@ class Recording:
 
 
 class MicrophoneSource:
-    def __init__(self, name: str, echo: EchoGuard, taps: dict[str, Ring], vitals: Vitals) -> None:
+    def __init__(self, name: str, echo: EchoGuard, wires: Wires) -> None:
         self.wanted = False
         self.problem = ""
-        self._name, self._echo, self._vitals = name, echo, vitals
-        self._capture, self._played = taps["capture"], taps["echo"]
+        self.urgent = False  # wake the stage for every block
+        self._name, self._echo, self._vitals, self._bell = name, echo, wires.vitals["vad"], wires.bell
+        self._capture, self._played = wires.taps["capture"], wires.taps["echo"]
+        self._unannounced = 0
         self._stream: Stream | None = None
         self._retry_at = self._sound_at = 0.0
         self._blocks = Blocks(FRAME)
@@ -70,9 +72,10 @@ class MicrophoneSource:
         self._stream, self.problem, self._retry_at = None, "", 0
 
     def frames(self) -> Frames:
-        for samples, _, end in read_blocks(self._capture):
-            for played, rate_hz, _ in read_blocks(self._played):
-                self._echo.played(played, rate_hz)
+        if captured := read_blocks(self._capture):
+            samples, _, end = captured
+            if played := read_blocks(self._played):
+                self._echo.played(*played[:2])
             self._sound_at = end if samples.any() else self._sound_at
             self.problem = ALL_ZERO if end - self._sound_at > ZEROS_FOR_S else ""
             frames = self._blocks(self._resample(samples))
@@ -97,3 +100,6 @@ class MicrophoneSource:
         end = time.monotonic() - max(0, latency_s - frames / self._rate_hz)
         if not write_block(self._capture, samples, self._rate_hz, end) or overflowed:
             self._vitals.overruns.fetch_add(1)
+        self._unannounced = 0 if self.urgent else (self._unannounced + 1) % BLOCKS_PER_WAKE
+        if not self._unannounced:
+            self._bell.ring()

@@ -5,9 +5,11 @@ import math
 from stages.settings import TurnSettings
 
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
-SHORTEST_S, LONGEST_S = 0.2, 1.2
+SHORTEST_S, LONGEST_S = 0.2, 1.1
 TYPICAL_Q_END = 0.1
-Q_END_FOR, Q_END_AGAINST = 1.0, -4.0
+Q_END_FOR, Q_END_AGAINST = 1.0, -3.0
+EVEN_EVIDENCE = 0.5  # log-odds at which the wait is halfway
+FLUENT_PAUSE_S = 0.15
 
 
 def _log_odds(probability: float) -> float:
@@ -15,19 +17,29 @@ def _log_odds(probability: float) -> float:
     return math.log(bounded / (1 - bounded))
 
 
-def wait_s(settings: TurnSettings, q_end: float | None, sounds_finished: float | None) -> float:
-    """Either probability may be missing; with neither, the wait is the fixed one."""
+def wait_s(settings: TurnSettings, q_end: float | None, sounds_finished: float | None, hesitation_s: float) -> float:
+    """Either probability may be missing; with neither, the wait is the fixed one.
+
+    `hesitation_s` is the longest pause so far: whoever has stopped to think once may do so again.
+    """
     if settings.rule == "published" and q_end is not None:
         return PUBLISHED_LONGEST_S - PUBLISHED_RANGE_S * q_end
     if settings.rule != "combined" or (q_end is None and sounds_finished is None):
         return settings.fixed_ms / 1000
-    evidence = 0.0 if sounds_finished is None else _log_odds(sounds_finished)
+    evidence = EVEN_EVIDENCE if sounds_finished is None else _log_odds(sounds_finished)
     if q_end is not None:
         # Models differ far more in how sure they are of an ending than in ruling one out.
         # Bounding the vote lets one calibration serve them all.
         evidence += min(max(_log_odds(q_end) - _log_odds(TYPICAL_Q_END), Q_END_AGAINST), Q_END_FOR)
-    doubt = 1 / (1 + math.exp(evidence))
-    return settings.patience * (SHORTEST_S + (LONGEST_S - SHORTEST_S) * doubt)
+    doubt = 1 / (1 + math.exp(evidence - EVEN_EVIDENCE))
+    wait = SHORTEST_S + (LONGEST_S - SHORTEST_S) * doubt + 2 * max(0, hesitation_s - FLUENT_PAUSE_S)
+    return settings.patience * min(wait, LONGEST_S)
+
+
+def looks_s(settings: TurnSettings) -> tuple[float, float]:
+    """When in a pause Smart Turn runs: as recognition finishes, and again with more silence to go by."""
+    first = settings.pause_ms // 10 / 100 + 0.04 * hears_sound(settings)
+    return first, first + 0.18
 
 
 def hears_sound(settings: TurnSettings) -> bool:

@@ -15,12 +15,13 @@ from stages.floor import Floor, Mark, State
 from stages.messages import AnyMessage, Checkpoint, Speech, Timeline, Utterance
 from stages.settings import TurnSettings
 from stages.vad.segmenter import FRAME_S, Event, Segmenter
-from stages.vad.turn_rule import wait_s
+from stages.vad.turn_rule import looks_s, wait_s
 
 PAUSE_LAPSES_S = 2
 LONGEST_HOLD_S = 12  # of a reply, by sound in which no words are found
 FORGET_NOISE_AFTER_S = 0.6
 GIVE_UP_WAITING_S = 3  # for a stage's opinion
+JUDGING_S = 0.1
 BATCH_FRAMES = 20
 RECENT_FRAMES = 800
 
@@ -75,8 +76,6 @@ class OpenTurn:
         self._draft, self._times = self._floor.open(), Timeline(speech_end=speech_end)
         if self._settings.read_ahead:
             self._checkpoint()
-        if self._judge:
-            self._sounds_finished = self._judge(np.concatenate(self._recent))
 
     def _drop_draft(self) -> None:
         if self._draft:
@@ -93,9 +92,14 @@ class OpenTurn:
             return
         self._floor.pause(PAUSE_LAPSES_S)
         needed_s = self._needed_silence_s()
-        if silence_s + 1e-6 < needed_s or self._segmenter.stirring:
-            return
-        if self._floor.commit(self._draft, due=self._times.speech_end + needed_s):
+        time_to_look = any(map(self._segmenter.just_reached, looks_s(self._settings)))
+        if self._judge and time_to_look and silence_s + JUDGING_S < needed_s:
+            self._sounds_finished = self._judge(np.concatenate(self._recent))
+        elif silence_s + 1e-6 >= needed_s and not self._segmenter.stirring:
+            self._commit(due=self._times.speech_end + needed_s)
+
+    def _commit(self, due: float) -> None:
+        if self._floor.commit(self._draft, due):
             self._floor.resume()
             if not self._settings.read_ahead:
                 self._checkpoint()
@@ -103,10 +107,11 @@ class OpenTurn:
 
     def _needed_silence_s(self) -> float:
         q_end, sound = self._floor.noted(self._draft, Mark.Q_END), self._sounds_finished
-        awaited = (self._settings.read_ahead and q_end is None) or (sound and not sound.done())
+        awaited = (self._settings.read_ahead and q_end is None) or (self._judge and not (sound and sound.done()))
         if awaited and self._segmenter.silence_s < GIVE_UP_WAITING_S:
             return math.inf
-        return wait_s(self._settings, q_end, sound.result() if sound and sound.done() else None)
+        sounds_finished = sound.result() if sound and sound.done() else None
+        return wait_s(self._settings, q_end, sounds_finished, self._segmenter.hesitation_s)
 
     def _checkpoint(self) -> None:
         self._send_speech()
