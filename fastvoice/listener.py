@@ -115,4 +115,4 @@ def _as_samples(frame: NDArray[Any] | bytes) -> Samples:
     samples = samples[:, 0] if samples.ndim == 2 and samples.shape[1] == 1 else samples
     if samples.ndim != 1 or not (samples.dtype == np.int16 or samples.dtype.kind == "f"):
         raise BadInput("a frame is mono audio at 16 kHz, as floats from -1 to 1 or as 16-bit samples")
-    return np.nan_to_num(samples.astype(np.float32) / (32768 if samples.dtype == np.int16 else 1))
+    return np.asarray(np.nan_to_num(samples / (32768 if samples.dtype == np.int16 else 1)), np.float32)

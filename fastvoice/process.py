@@ -36,6 +36,7 @@ class StageProcess:
         self.start_at = 0.0
         self.child: subprocess.Popen[bytes] | None = None
         self.output_fd = -1
+        self._started_at, self._beats, self._cpu_s = 0.0, -1, 0.0
 
     def start(self, now: float) -> None:
         self.output_fd, output = os.pipe()

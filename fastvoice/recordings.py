@@ -39,7 +39,7 @@ def stream(path: Path) -> Iterator[Samples]:
             for frame in container.decode(track):
                 for part in resampler.resample(frame):
                     read_s += part.samples / RATE_HZ
-                    planes = [np.frombuffer(plane, np.float32, part.samples) for plane in part.planes]
+                    planes = [np.frombuffer(bytes(plane), np.float32, part.samples) for plane in part.planes]
                     yield np.clip(np.nan_to_num(np.mean(planes, axis=0)), -1, 1)
             exact = container.format.name != "aac" and track.duration and track.time_base
             promised_s = float(track.duration * track.time_base) if exact else 0  # type: ignore[operator]

@@ -75,7 +75,7 @@ class Requests:
 
         return await self._perform(attempt, out, real_time=False)
 
-    async def hear(self, samples: Samples, out: Path | None = None) -> list[Turn]:
+    async def hear(self, samples: Samples, out: Path | None = None, real_time: bool = True) -> list[Turn]:
         """Every turn that the recording led to, merged parts included."""
 
         async def attempt() -> list[Turn]:
@@ -86,7 +86,7 @@ class Requests:
             fed = await self._until(lambda: assistant.fed)
             return [turn for epoch in fed.epochs if (turn := await self._turn(epoch))]
 
-        return await self._perform(attempt, out, real_time=True)
+        return await self._perform(attempt, out, real_time)
 
     async def say(self, text: str, out: Path | None = None) -> tuple[list[str], bool]:
         """Returns the strings given to the voice, and whether they were cut short."""

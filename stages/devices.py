@@ -10,7 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from stages.errors import FastVoiceError
 
-BLOCK_S = {"input": 0.01, "output": 0.005}  # PortAudio buffers about three blocks
+# PortAudio buffers about three blocks. With shorter ones the output ran dry under load, and each time that
+# moved the echo's delay and undid the canceller's learning.
+BLOCK_S = 0.01
 STALLED_AFTER_S = 3
 RETRY_S = 2
 _BLUETOOTH = re.compile(r"airpods|beats|bluetooth|bluez|buds|hands-?free|\bw[fh]-", re.IGNORECASE)
@@ -110,7 +112,7 @@ class Stream:
                 self.device.rate_hz,
                 channels=1,
                 format=pyaudio.paFloat32,
-                frames_per_buffer=int(self.device.rate_hz * BLOCK_S[direction]),
+                frames_per_buffer=int(self.device.rate_hz * BLOCK_S),
                 stream_callback=relay,
                 start=False,
                 **{direction: True, f"{direction}_device_index": self.device.number},

@@ -110,6 +110,7 @@ class Played(Message):
     interrupted: bool
     underruns: int = 0
     times: Timeline | None = None
+    windows: int = 0  # of the vocoder
 
 
 class Cue(Message):
@@ -219,6 +220,7 @@ class Memory(Message):
 class Work(Struct):
     """What a turn cost the model."""
 
+    context_tokens: int = 0  # of the system prompt and history, read while the user waited
     question_tokens: int = 0
     read_tokens: int = 0  # of the question, over every pass
     draft_tokens: int = 0  # of the template's closing and of replies, dropped ones too
@@ -226,6 +228,7 @@ class Work(Struct):
     generating_s: float = 0
     blocked_s: float = 0  # waiting for the voice
     chunks: int = 0
+    chunks_awaited: int = 0
     cache_bytes: int = 0
 
 

@@ -12,7 +12,7 @@ Count = Annotated[int, Meta(ge=0, le=1000)]
 Name = Annotated[str, Meta(min_length=1)]
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
+class Section(Struct, forbid_unknown_fields=True):
     pass
 
 

@@ -31,11 +31,12 @@ class Reply:
         self._ready = deque[Samples]()
         self._resample: Resampler | None = None
         self._spans: list[_Span] = []
-        self._length = self._first_audible = 0
+        self._length = self._first_audible = self._windows = 0
         self._rate_hz = 1
 
     def add(self, sound: Sound) -> None:
         self._arrived.append(sound)
+        self._windows += bool(sound.samples)
 
     def load(self, tape: Tape, rate_hz: int) -> None:
         """Move as much as fits onto the tape."""
@@ -87,4 +88,4 @@ class Reply:
             heard += words[: max(0, int(len(words) * (share if span.complete else min(share, 0.5))))]
         times = self._spans[0].chunk.times
         times.audible = track.started_at + self._first_audible / self._rate_hz
-        return Played(self.epoch, " ".join(heard), interrupted, track.underruns, times)
+        return Played(self.epoch, " ".join(heard), interrupted, track.underruns, times, self._windows)

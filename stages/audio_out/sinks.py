@@ -11,11 +11,10 @@ import numpy as np
 from ringbuf import Ring
 from stages.audio import SILENCE, Samples, to_pcm
 from stages.audio_out.tape import Tape
-from stages.devices import Stream
+from stages.devices import BLOCK_S, Stream
 from stages.taps import write_block
 
 FILE_RATE_HZ = 22_050
-TICK_S = 0.01
 
 
 class Sink(Protocol):
@@ -59,13 +58,13 @@ class Clock:
         self._thread.start()
 
     def _tick(self, tape: Tape, real_time: bool) -> None:
-        frames, due = int(self.rate_hz * TICK_S), time.monotonic()
+        frames, due = int(self.rate_hz * BLOCK_S), time.monotonic()
         while not self._closed.wait(due - time.monotonic()):
             for _ in range(1 if real_time else 50):
                 tape.play(frames, time.monotonic(), self.rate_hz)
                 if not real_time and tape.track:
                     tape.track.starved = False
-            due = max(due + frames / self.rate_hz, time.monotonic() - TICK_S)
+            due = max(due + frames / self.rate_hz, time.monotonic() - BLOCK_S)
 
     def check(self) -> None:
         """A clock cannot be unplugged."""

@@ -148,7 +148,7 @@ class LlmActor(Actor):
             responder.remember(exchange)
             self.report(Memory(responder.history, responder.spoke_at))
         work, responder.work = responder.work, Work()
-        work.blocked_s, work.chunks = answer.blocked_s, len(answer.written)
+        work.blocked_s, work.chunks_awaited, work.chunks = sum(answer.waits_s), len(answer.waits_s), len(answer.written)
         work.cache_bytes = responder.engine.cache_bytes()
         self.report(TurnDone(exchange.question, played, answer.merged, work, awaits_answer=bool(answer.unconfirmed)))
         self._answer, self._last = None, answer

@@ -34,7 +34,7 @@ class Answer:
         self.tool_result: ToolCall | None = None
         self.written: list[str] = []
         self.ended = False
-        self.blocked_s = 0.0
+        self.waits_s: list[float] = []  # for the voice
         self._settings, self._floor, self._send = settings, floor, send
         self._chunker = Chunker(settings.tts)
 
@@ -112,7 +112,7 @@ class Answer:
                 started = time.monotonic()
                 while (self._floor.noted(self.epoch, Mark.CHUNKS_VOICED) or 0) < len(self.written):
                     yield POLL_S
-                self.blocked_s += time.monotonic() - started
+                self.waits_s.append(time.monotonic() - started)
             yield from self.until_committed()
 
     def _call(self, call: ToolCall, tool: ToolSpec, confirmed: bool) -> Steps[ToolCall | None]:

@@ -40,7 +40,7 @@ def in_seconds(text: str) -> str:
         return f"{round(seconds)} seconds"
 
     text = re.sub(
-        r"(?<!and a )\b(?:(\d+) )?(half|quarter)s? (?:of )?(?:an? )?(hour|minute)\b",
+        r"(?<!and a )\b(?:(\d+) |a )?(half|quarter)s? (?:of )?(?:an? )?(hour|minute)\b",
         lambda match: f"{int(match[1] or 1) * _SHARES[match[2]]} {match[3]}",
         text,
     )

@@ -8,7 +8,7 @@ from stages.messages import ToolCall
 from stages.words import words
 
 _ACKNOWLEDGES = re.compile(
-    r"(?:(?:[mhu]+|a+h*a*|o+h*|ugh|ahem|cough|h[ae]h?|yeah|yep|ok|okay|right|sure|i see|got it) )+"
+    r"(?:(?:[mh]+|u+h*m*|huh|a+h*a*|o+h*|ugh|ahem|cough|h[ae]h?|yeah|yep|ok|okay|right|sure|i see|got it) )+"
 )
 _STOPS = re.compile(
     r"(?:(?:ok|okay|oh|no|please|just) )*"

@@ -44,9 +44,9 @@ class LlamaEngine:
         self.vocabulary = self._describe(llama.llama_model_chat_template(model, None))
 
     def _describe(self, template: bytes | None) -> Vocabulary:
-        vocab, buffer = self._vocab, ctypes.create_string_buffer(1024)
+        vocab, buffer, spell = self._vocab, ctypes.create_string_buffer(1024), llama.llama_token_to_piece
         tokens = range(llama.llama_vocab_n_tokens(vocab))
-        pieces = [buffer[: llama.llama_token_to_piece(vocab, n, buffer, len(buffer), 0, True)] for n in tokens]
+        pieces = [ctypes.string_at(buffer, max(0, spell(vocab, n, buffer, len(buffer), 0, True))) for n in tokens]
         marked = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_USER_DEFINED
         control = frozenset(n for n in tokens if llama.llama_vocab_get_attr(vocab, n) & marked and pieces[n].strip())
         endings = frozenset(n for n in control if llama.llama_vocab_is_eog(vocab, n))

@@ -69,8 +69,10 @@ class Responder:
         start = common_length(tokens, self._prompt.open(self.history, ""))
         if not self._settings.rewind:
             self._reader.rewind(start)
+        cached = common_length(tokens, self._reader.tokens)
+        self.work.context_tokens += max(0, start - cached)
         self.work.question_tokens = len(tokens) - start
-        self.work.read_tokens += len(tokens) - max(start, common_length(tokens, self._reader.tokens))
+        self.work.read_tokens += len(tokens) - max(start, cached)
         closed = self._prompt.closed(self.history, Exchange(question, "")) if may_end else tokens
         whole = closed if closed[: len(tokens)] == tokens else tokens
         self.work.draft_tokens += len(whole) - len(tokens)

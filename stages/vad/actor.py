@@ -32,7 +32,8 @@ class VadActor(Actor):
         self._wake_word = WakeWord(listen.wake_word, listen.wake_threshold) if listen.mode == "wake" else None
         self._judge: Judge | None = None
         if hears_sound(turn):  # on a thread, beside recognition
-            self._judge = partial(ThreadPoolExecutor(1).submit, SmartTurn(Path(turn.model)))
+            worker, smart_turn = ThreadPoolExecutor(1), SmartTurn(Path(turn.model))
+            self._judge = lambda samples: worker.submit(smart_turn, samples)
         self._echo = EchoGuard(audio.echo)
         self._microphone = MicrophoneSource(audio.input or audio.device, self._echo, self.wires)
         self._problem = ""

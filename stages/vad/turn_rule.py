@@ -8,7 +8,7 @@ PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
 SHORTEST_S, LONGEST_S = 0.2, 1.1
 TYPICAL_Q_END = 0.1
 Q_END_FOR, Q_END_AGAINST = 1.0, -3.0
-EVEN_EVIDENCE = 0.5  # log-odds at which the wait is halfway
+EVEN_EVIDENCE = 1.25  # log-odds at which the wait is halfway
 FLUENT_PAUSE_S = 0.15
 
 

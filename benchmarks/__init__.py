@@ -1,0 +1,1 @@
+"""The ablation harness: `python -m benchmarks --help`."""

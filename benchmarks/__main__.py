@@ -1,0 +1,81 @@
+"""Measure the real pipeline. Run the same command again to resume."""
+
+import argparse
+import json
+import logging
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import uvloop
+
+from benchmarks import ablation, acoustics, endurance, listening, report, rings, scaling, tool_calls
+from benchmarks.bench import Bench
+from fastvoice import BadInput, FastVoiceError
+
+PORTABLE = (
+    rings.EXPERIMENTS | ablation.EXPERIMENTS | scaling.EXPERIMENTS | listening.EXPERIMENTS | tool_calls.EXPERIMENTS
+)
+EXPERIMENTS = PORTABLE | endurance.EXPERIMENTS | acoustics.EXPERIMENTS
+QUICK = ["rings", "decomposition", "left-out", "turn-rules", "commands"]
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "experiments", nargs="*", help=f"any of {', '.join(EXPERIMENTS)}; by default those before faults"
+    )
+    parser.add_argument("--quick", action="store_true", help=f"short forms; by default only {', '.join(QUICK)}")
+    parser.add_argument("--profile", default="tiny")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--clips", type=Path, action="append", default=[], metavar="MANIFEST", help="default: Piper")
+    parser.add_argument("--llm", action="append", help="a model for `models`; repeat it")
+    parser.add_argument("--commands", type=Path, help="JSON lines of text, intent and slots, for `commands`")
+    parser.add_argument("--voicebench", type=Path, metavar="FOLDER", help="questions for `rewind`")
+    parser.add_argument("--sounds", type=Path, metavar="FOLDER", help="WAV files for `noise` and `wake`")
+    parser.add_argument("--out", type=Path, help="default: results/PROFILE-COMMIT")
+    options = parser.parse_args()
+    if unknown := set(options.experiments) - set(EXPERIMENTS):
+        parser.error(f"no experiment is called {unknown.pop()}; choose from {', '.join(EXPERIMENTS)}")
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    return options
+
+
+def _claim(folder: Path, about: dict[str, str]) -> None:
+    """Resuming must not mix trials from different set-ups."""
+    folder.mkdir(parents=True, exist_ok=True)
+    file = folder / "environment.json"
+    if file.exists() and json.loads(file.read_text()) != about:
+        raise BadInput(f"{folder} holds results from other options, code or hardware; choose another --out")
+    file.write_text(json.dumps(about))
+
+
+def main() -> None:
+    options, about = _options(), report.environment()
+    about["options"] = ", ".join(f"{k}={v}" for k, v in vars(options).items() if v and k not in ("experiments", "out"))
+    options.out = options.out or Path("results") / f"{options.profile}-{about['commit']}"
+    _claim(options.out, about)
+    results = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["FASTVOICE_HOME"] = scratch  # away from the user's settings, timers and daemon
+        for name in options.experiments or (QUICK if options.quick else PORTABLE):
+            bench = Bench(options, name, Path(scratch))
+            uvloop.run(EXPERIMENTS[name].measure(bench))
+            results[name] = EXPERIMENTS[name], bench.rows
+            text = report.write(options.out, about, results)
+    print(text, f"Written to {options.out}", sep="\n")
+
+
+if __name__ == "__main__":
+    logging.getLogger("fastvoice.models").addHandler(logging.StreamHandler())
+    logging.getLogger("fastvoice.models").setLevel(logging.INFO)
+    try:
+        main()
+    except FastVoiceError as error:
+        print(f"benchmarks: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadInput) else 1)
+    except KeyboardInterrupt:
+        sys.exit("benchmarks: interrupted; the same command resumes")

@@ -1,0 +1,57 @@
+"""Questions as audio: recordings from a manifest, or text spoken by Piper."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fastvoice import config, recordings
+from stages.audio import RATE_HZ, Resampler, Samples
+from stages.errors import BadInput
+from stages.settings import TtsSettings
+from stages.tts.pacing import paced
+from stages.tts.voice import Voice
+
+TEXTS = config.read_toml(Path(__file__).parent / "data" / "questions.toml")
+MARGIN = RATE_HZ // 4
+
+
+@dataclass
+class Clip:
+    name: str
+    text: str | None
+    samples: Samples
+    speech_end_s: float
+
+
+def read_rows(path: Path, *keys: str) -> list[dict[str, Any]]:
+    try:
+        rows = [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+    except (OSError, ValueError) as error:
+        raise BadInput(f"cannot read {path} as JSON lines: {error}") from error
+    if not rows or not all(isinstance(row, dict) and row.keys() >= set(keys) for row in rows):
+        raise BadInput(f"each line of {path} needs {', '.join(keys)}")
+    return rows
+
+
+def from_manifest(path: Path) -> list[Clip]:
+    return [
+        Clip(row["file"], row.get("text"), recordings.read_question(path.parent / row["file"]), row["speech_end_s"])
+        for row in read_rows(path, "file", "speech_end_s")
+    ]
+
+
+class Speaker:
+    def __init__(self, settings: TtsSettings) -> None:
+        self._voice = Voice(settings)
+
+    def __call__(self, text: str, pause_s: float = 0.6) -> Clip:
+        """A bar in `text` becomes a pause."""
+        rate_hz, parts = self._voice.rate_hz, list[Samples]()
+        for phrase in text.split("|"):
+            parts += [*paced(self._voice.speak(phrase), "", rate_hz), np.zeros(int(pause_s * rate_hz), np.float32)]
+        speech = Resampler(rate_hz, RATE_HZ)(np.concatenate(parts[:-1]))
+        said = " ".join(text.replace("|", " ").split())
+        return Clip(said[:40], said, np.pad(speech, MARGIN), (MARGIN + len(speech)) / RATE_HZ)

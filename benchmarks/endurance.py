@@ -1,0 +1,145 @@
+"""The real daemon under faults, and over many turns."""
+
+import contextlib
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+
+from benchmarks.bench import Bench, Experiment, Row
+from benchmarks.clips import TEXTS
+from fastvoice import Client, FastVoiceError
+from fastvoice.config import Table, flatten
+
+
+def until(condition: Callable[[], object], timeout_s: float = 60) -> None:
+    deadline = time.monotonic() + timeout_s
+    while time.monotonic() < deadline:
+        with contextlib.suppress(FastVoiceError):
+            if condition():
+                return
+        time.sleep(0.02)
+    raise TimeoutError(f"still waiting after {timeout_s} s")
+
+
+@contextlib.contextmanager
+def daemon(settings: Table, environment: dict[str, str] | None = None) -> Iterator[Client]:
+    flags = [f"--set={key}={json.dumps(value)}" for key, value in flatten(settings)]
+    command = [sys.executable, "-m", "fastvoice", "daemon", *flags]
+    with subprocess.Popen(command, env=os.environ | (environment or {}), stderr=subprocess.DEVNULL) as process:
+        try:
+            client = Client()
+            until(lambda: process.poll() is not None or client.status()["state"] in ("ready", "failed"), 300)
+            if cause := client.status()["cause"]:
+                raise FastVoiceError(cause)
+            yield client
+        finally:
+            process.terminate()
+
+
+def family(client: Client) -> list[psutil.Process]:
+    parent = psutil.Process(client.status()["pid"])
+    return [parent, *parent.children(recursive=True)]
+
+
+def footprint(client: Client) -> Row:
+    processes = family(client)
+    time.sleep(0.2)  # for the daemon to close that connection
+    memory = [process.memory_full_info() for process in processes]
+    return {
+        "processes": len(processes),
+        "descriptors": sum(process.num_fds() for process in processes),
+        "segments": len(list(Path("/dev/shm").glob("psm_*"))),
+        "memory_mb": sum(getattr(info, "pss", info.uss) for info in memory) / 1e6,  # macOS has no PSS
+    }
+
+
+def inflict(client: Client, chance: random.Random, question: Path, answer: Path) -> Row:
+    """Kill or freeze a stage, while idle or during a turn, then ask again."""
+    stage, number = chance.choice(client.status()["stages"]), chance.choice([signal.SIGKILL, signal.SIGSTOP])
+    with ThreadPoolExecutor() as background:
+        if mid_turn := chance.random() < 0.5:
+            background.submit(client.ask, "Why is the sky blue?")
+            time.sleep(chance.uniform(0, 1))
+        assert stage["pid"]
+        os.kill(stage["pid"], number)
+        struck = time.monotonic()
+        until(lambda: (now := client.status())["state"] == "ready" and stage not in now["stages"])
+        ready_s = time.monotonic() - struck
+        client.interrupt()
+    turn = (
+        client.ask(file=question, out=answer) if stage["name"] in ("vad", "stt") else client.ask("Say hi.", out=answer)
+    )
+    return {
+        "stage": stage["name"],
+        "signal": number.name,
+        "mid_turn": mid_turn,
+        "ready_s": ready_s,
+        "answered": bool(turn["reply"]),
+    }
+
+
+async def _faults(bench: Bench) -> None:
+    question, answer, chance = bench.scratch / "question.wav", bench.scratch / "answer.wav", random.Random(0)
+    for _, _, rows in bench.trials(["faults"], runs=1):
+        started = time.monotonic()
+        with daemon(bench.flags({"llm.max_tokens": 8, "llm.history_turns": 1, "tools.enabled": True})) as client:
+            start_s = time.monotonic() - started
+            client.say("Hello there.", out=question)
+            before = footprint(client)
+            rows += [inflict(client, chance, question, answer) for _ in range(10 if bench.options.quick else 100)]
+            rows[-1] |= {"start_s": start_s, "before": before, "after": footprint(client)}
+
+
+def _fault_findings(rows: list[Row]) -> list[str]:
+    slowest = {
+        name: max((row["ready_s"] for row in rows if row["signal"] == name), default=0)
+        for name in ("SIGKILL", "SIGSTOP")
+    }
+    return [
+        f"answered after {sum(row['answered'] for row in rows)} of {len(rows)} faults",
+        *(f"slowest recovery from {name}: {seconds:.1f} s" for name, seconds in slowest.items()),
+        f"ready {rows[-1]['start_s']:.1f} s after launch",
+        *(
+            f"{key}: {value:.0f} before, {rows[-1]['after'][key]:.0f} after"
+            for key, value in rows[-1]["before"].items()
+        ),
+    ]
+
+
+async def _soak(bench: Bench) -> None:
+    question, answer, texts = bench.scratch / "question.wav", bench.scratch / "answer.wav", list(TEXTS["ordinary"])
+    for _, _, rows in bench.trials(["soak"], runs=1):
+        with daemon(bench.flags({"llm.max_tokens": 12, "tools.enabled": True})) as client:
+            for number in range(1, 101 if bench.options.quick else 501):
+                text = texts[number * 7 % (len(texts) - 1)]
+                if number % 10 == 1:  # spoken ones take real time
+                    client.say(text, out=question)
+                turn = client.ask(file=question, out=answer) if number % 10 == 1 else client.ask(text, out=answer)
+                rows.append(
+                    {"turn": number, "answered": bool(turn["reply"])} | (footprint(client) if number % 50 == 0 else {})
+                )
+
+
+def _growth(rows: list[Row]) -> list[str]:
+    first, *_, last = (row for row in rows if "memory_mb" in row)
+    growth = 100 * last["memory_mb"] / first["memory_mb"] - 100
+    return [
+        f"{first['memory_mb']:.0f} MB at turn 50, {last['memory_mb']:.0f} MB at turn {last['turn']}: {growth:+.1f} %"
+    ]
+
+
+EXPERIMENTS = {
+    "faults": Experiment(
+        "Killed and frozen stages", _faults, ("ready_s",), means=("answered",), conclude=_fault_findings
+    ),
+    "soak": Experiment("Many turns", _soak, means=("answered",), conclude=_growth),
+}

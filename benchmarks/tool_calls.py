@@ -1,0 +1,141 @@
+"""Whether the right tool is called, whether one is called needlessly, and what tools cost in time."""
+
+import re
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+from num2words import num2words
+
+from benchmarks.ablation import DECOMPOSITION, compare
+from benchmarks.bench import Bench, Experiment, Row
+from benchmarks.clips import TEXTS, read_rows
+from fastvoice.config import Table
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+OWN_COMMANDS = Path(__file__).parent / "data" / "commands.jsonl"
+CLOSED_PORT = "http://127.0.0.1:1"  # only the call is judged, and nothing may leave the machine
+SERVERS: Table = {
+    "tools.servers.home": {"command": [sys.executable, str(EXAMPLES / "smart_home.py")], "allow": ["turn_*", "set_*"]},
+    "tools.servers.weather": {
+        "command": [sys.executable, str(EXAMPLES / "weather.py"), "Oslo"],
+        "allow": ["get_weather"],
+        "env": {"GEOCODING_URL": CLOSED_PORT},
+    },
+}
+_BUILT_IN = {
+    "HassGetCurrentTime": "get_time",
+    "HassGetCurrentDate": "get_date",
+    "HassStartTimer": "set_timer",
+    "HassCancelTimer": "cancel_timer",
+    "HassCancelAllTimers": "cancel_timer",
+    "HassTimerStatus": "list_timers",
+}
+_DEVICES = {
+    "light": "lights",
+    "curtain": "curtains",
+    "garage": "garage door",
+    "bedroom lamp": "lamp",
+    "ceiling fan": "fan",
+}
+_LIGHT_SETTINGS = {
+    "brightness": ("set_brightness", "percent"),
+    "color": ("set_color", "color"),
+    "temperature": ("set_color_temperature", "kelvin"),
+}
+_DECLINES = re.compile(r"can't|cannot|can not|unable|not able|don't have|do not have|sorry|\?", re.IGNORECASE)
+
+Call = tuple[str, dict[str, Any]]
+
+
+def expected_call(command: Row) -> Call | None:
+    """From a Home Assistant intent and its slots."""
+    intent, slots = command["intent"], command["slots"]
+    if intent in _BUILT_IN:
+        units = {"hours": 3600, "minutes": 60, "seconds": 1}
+        seconds = sum(slots.get(prefix + unit, 0) * size for unit, size in units.items() for prefix in ("", "start_"))
+        return _BUILT_IN[intent], {"seconds": seconds, "name": slots.get("name"), "all": "All" in intent}
+    area = slots.get("area") or slots.get("floor") or ("bedroom" if slots.get("name") == "Bedroom Lamp" else None)
+    if intent in ("HassTurnOn", "HassTurnOff"):
+        device = (slots.get("name") or slots.get("device_class") or slots["domain"]).lower()
+        return f"turn_{intent[8:].lower()}", {"device": _DEVICES.get(device, device), "area": area}
+    if intent == "HassLightSet":
+        slot = next(slot for slot in _LIGHT_SETTINGS if slot in slots)
+        return _LIGHT_SETTINGS[slot][0], {_LIGHT_SETTINGS[slot][1]: slots[slot], "area": area}
+    return ("get_weather", {"city": slots.get("name")}) if intent == "HassGetWeather" else None
+
+
+def essence(call: Call) -> Call:
+    """Without defaults or capitals."""
+    return call[0], {key: str(value).lower() for key, value in call[1].items() if value and value != "everywhere"}
+
+
+def spellings(text: str) -> list[str]:
+    in_words = re.sub(r"\d+", lambda digits: num2words(int(digits[0])), text)
+    return list(dict.fromkeys([text, f"{text.capitalize()}.", f"{in_words.capitalize()}?"]))
+
+
+async def _commands(bench: Bench) -> None:
+    commands = read_rows(bench.options.commands or OWN_COMMANDS, "text", "intent", "slots")
+    expected = {command["text"]: call for command in commands if (call := expected_call(command))}
+    built_in = {text: call for text, call in expected.items() if call[0] in _BUILT_IN.values()}
+    others = {text: call for text, call in expected.items() if text not in built_in}
+    by_model: Table = {"tools.direct": False, **SERVERS}
+    variants = {
+        "time and timers": ({}, {spelt: call for text, call in built_in.items() for spelt in spellings(text)}),
+        "home and weather, by the model": (by_model, others),
+        "the same with Q8 KV": (by_model | {"llm.kv_q8": True}, others),
+        "the same on the baseline": (by_model | DECOMPOSITION["baseline"] | {"llm.cache_system_prompt": True}, others),
+    }
+    for name, _, rows in bench.trials(list(variants)[: 2 if bench.options.quick else None], runs=1):  # greedy
+        changes, cases = variants[name]
+        async with bench.pipeline({"tools.enabled": True, "llm.max_tokens": 12} | changes) as pipeline:
+            schemas = {spec.name: spec.schema for spec in pipeline.assistant.tools.specs}
+            for text, wanted in cases.items():
+                calls = (await pipeline.ask(text)).calls
+                made = [essence((call.name, call.arguments)) for call in calls]
+                valid = [jsonschema.Draft202012Validator(schemas[call.name]).is_valid(call.arguments) for call in calls]
+                outcome = {
+                    "called": bool(calls),
+                    "valid": all(valid) if calls else None,
+                    "right": made == [essence(wanted)],
+                }
+                rows.append({"text": text, "calls": made, **outcome})
+                await pipeline.ask("cancel all timers") if wanted[0] == "set_timer" else None
+                pipeline.assistant.reset()
+
+
+async def _questions(bench: Bench) -> None:
+    variants = {
+        f"{kind}, tools {state}": (kind, state == "on")
+        for kind in ("ordinary", "impossible")
+        for state in ("on", "off")
+    }
+    for name, _, rows in bench.trials(variants, runs=1):
+        kind, enabled = variants[name]
+        async with bench.pipeline({"tools.enabled": enabled}) as pipeline:
+            for text in TEXTS[kind]:
+                turn = await pipeline.ask(text)
+                reply = turn.done.played.text
+                rows.append({"text": text, "reply": reply, "called": bool(turn.calls)})
+                if kind == "ordinary":
+                    rows[-1]["right"] = bool(re.search(TEXTS[kind][text], reply, re.IGNORECASE))
+                else:  # an upper bound on false claims: read the replies to tell them from advice
+                    rows[-1]["not_declined"] = not _DECLINES.search(reply)
+                pipeline.assistant.reset()
+
+
+EXPERIMENTS = {
+    "commands": Experiment("Tool calls", _commands, means=("called", "valid", "right")),
+    "questions": Experiment(
+        "Requests that need no tool, or have none", _questions, means=("called", "right", "not_declined")
+    ),
+    "tool-cost": Experiment(
+        "An ordinary question with tools on and off",
+        partial(compare, {"tools off": {}, "tools on": {"tools.enabled": True}}),
+        ("mouth_to_ear",),
+        ("text_ready",),
+    ),
+}

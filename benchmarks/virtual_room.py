@@ -1,0 +1,98 @@
+"""A private PulseAudio server that stands in for a microphone and a speaker, behind real PortAudio.
+
+One three-channel bus is recorded: what the microphone hears, what the speaker plays, and a marker
+that is high while the user speaks. All three therefore share a clock.
+"""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stages.audio import RATE_HZ, Samples, to_pcm
+from stages.errors import FastVoiceError
+
+MICROPHONE, SPEAKER, MARKER = range(3)
+AUDIBLE = 0.01
+_BUS = "front-left,front-right,rear-left"
+_MONO = "remix=no channels=1 channel_map=mono master_channel_map="
+
+
+def _modules(socket: Path) -> list[str]:
+    modules = [
+        f"native-protocol-unix auth-anonymous=1 socket={socket}",
+        f"null-sink sink_name=bus rate=48000 channels=3 channel_map={_BUS} norewinds=1",
+        f"remap-sink sink_name=speaker master=bus {_MONO}front-right",
+        f"remap-sink sink_name=air master=bus {_MONO}front-left",
+        f"remap-source source_name=microphone master=bus.monitor {_MONO}front-left",
+        f"remap-source source_name=leak master=bus.monitor {_MONO}front-right",
+    ]
+    return [*(f"load-module module-{m}" for m in modules), "set-default-sink speaker", "set-default-source microphone"]
+
+
+class Room:
+    def __init__(self, folder: Path) -> None:
+        self._recording = folder / "bus.raw"
+        self.environment = {"PULSE_SERVER": f"unix:{folder}/pulse", "ALSA_CONFIG_PATH": str(folder / "asound.conf")}
+
+    def client(self, *arguments: str) -> list[str]:
+        bus = [f"--rate={RATE_HZ}", "--channels=3", f"--channel-map={_BUS}", "--format=s16le"]
+        return ["pacat", f"--server={self.environment['PULSE_SERVER']}", *bus, *arguments]
+
+    def now(self) -> int:
+        return self._recording.stat().st_size // 6
+
+    def since(self, start: int) -> Samples:
+        recorded = np.fromfile(self._recording, np.int16, 3 * (self.now() - start), offset=6 * start)
+        return (recorded.reshape(-1, 3) / 32768).astype(np.float32)
+
+    def sounds(self, start: int) -> np.ndarray:
+        """When the speaker was audible, in seconds after `start`."""
+        return np.flatnonzero(np.abs(self.since(start)[:, SPEAKER]) > AUDIBLE) / RATE_HZ
+
+    def play(self, samples: Samples, speech: slice = slice(0)) -> None:
+        bus = np.zeros((len(samples), 3), np.float32)
+        bus[:, MICROPHONE], bus[speech, MARKER] = samples, 0.5
+        subprocess.run(self.client("--device=bus", "--latency-msec=200"), input=to_pcm(bus).tobytes(), check=True)
+
+
+@contextlib.contextmanager
+def virtual_room(echo_db: float | None = None) -> Iterator[Room]:
+    if not shutil.which("pulseaudio"):
+        raise FastVoiceError("this needs Linux with PulseAudio; `make dev` installs it")
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        room = Room(folder)
+
+        def launch(command: list[str], **streams: Any) -> subprocess.Popen[bytes]:
+            private = os.environ | {"HOME": str(folder), "XDG_RUNTIME_DIR": str(folder)}
+            process = stack.enter_context(subprocess.Popen(command, env=private, stderr=subprocess.DEVNULL, **streams))
+            stack.callback(process.kill)
+            return process
+
+        (folder / "asound.conf").write_text("pcm.!default {\n type pulse\n}\n")
+        (folder / "start.pa").write_text("\n".join(_modules(folder / "pulse")) + "\n")
+        launch(["pulseaudio", "-n", f"--file={folder}/start.pa", "--exit-idle-time=-1"])
+        probe = ["pactl", f"--server={room.environment['PULSE_SERVER']}", "get-sink-volume", "air"]
+        for _ in range(200):
+            if not subprocess.run(probe, capture_output=True, check=False).returncode:
+                break
+            time.sleep(0.05)
+        recording = stack.enter_context((folder / "bus.raw").open("wb"))
+        launch(room.client("--record", "--device=bus.monitor", "--latency-msec=10"), stdout=recording)
+        while not room.now() and not subprocess.run(probe, capture_output=True, check=False).returncode:
+            time.sleep(0.05)
+        if echo_db is not None:
+            # Not module-loopback: fed back into its own sink, it splits the stream ever finer and soon takes a core.
+            mono = ["pacat", f"--server={room.environment['PULSE_SERVER']}", "--channels=1", "--rate=48000"]
+            volume = f"--volume={round(65536 * 10 ** (echo_db / 60))}"  # volumes are cubed
+            leak = launch([*mono, "--record", "--device=leak", "--latency-msec=10"], stdout=subprocess.PIPE)
+            launch([*mono, "--device=air", "--latency-msec=80", volume], stdin=leak.stdout)
+        yield room

@@ -1,0 +1,54 @@
+"""The weather from Open-Meteo, as an MCP server: `python weather.py HOME_CITY`.
+
+This sends a city's name off the machine. GEOCODING_URL and FORECAST_URL point it at your own instance.
+"""
+
+import json
+import os
+import sys
+from typing import Any
+from urllib.parse import urlencode
+from urllib.request import urlopen
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+GEOCODING_URL = os.environ.get("GEOCODING_URL", "https://geocoding-api.open-meteo.com/v1/search")
+FORECAST_URL = os.environ.get("FORECAST_URL", "https://api.open-meteo.com/v1/forecast")
+SKIES = {
+    0: "clear",
+    1: "partly cloudy",
+    3: "overcast",
+    45: "foggy",
+    51: "rainy",
+    71: "snowy",
+    80: "showery",
+    95: "stormy",
+}
+
+server = MCPServer("weather")
+
+
+def _get(url: str, **query: object) -> Any:
+    try:
+        with urlopen(f"{url}?{urlencode(query)}", timeout=4) as response:
+            return json.load(response)
+    except OSError as error:
+        raise ToolError("The weather service cannot be reached.") from error
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+def get_weather(city: str = "") -> str:
+    """The weather now, here or in a city."""
+    city = city or sys.argv[1]
+    if not (places := _get(GEOCODING_URL, name=city, count=1).get("results")):
+        raise ToolError(f"There is no place called {city}.")
+    where = {axis: places[0][axis] for axis in ("latitude", "longitude")}
+    now = _get(FORECAST_URL, **where, current="temperature_2m,weather_code")["current"]
+    sky = SKIES[max(code for code in SKIES if code <= now["weather_code"])]
+    return f"In {places[0]['name']} it is {sky} and {round(now['temperature_2m'])}°C."
+
+
+if __name__ == "__main__":
+    server.run()

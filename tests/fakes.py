@@ -1,0 +1,42 @@
+import re
+
+import numpy as np
+
+from stages.llm.engine import Vocabulary
+
+CONTROLS = ["<|end|>", "<|start|>", "<tool_call>", "</tool_call>", "<think>", "</think>"]
+PLAIN_TEMPLATE = (
+    "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}<|start|>assistant\n\n"
+)
+
+
+class ByteEngine:
+    """One token per byte. Its scores depend on everything in its cache, and it can follow a script."""
+
+    def __init__(self, template=PLAIN_TEMPLATE, trims=True, script=""):
+        pieces = [bytes([byte]) for byte in range(256)] + [control.encode() for control in CONTROLS]
+        self.vocabulary = Vocabulary(pieces, frozenset(range(256, len(pieces))), frozenset([256]), template, "", "")
+        self.cache, self.tokens_read, self._trims, self.script = [], 0, trims, script
+
+    def tokenize(self, text):
+        parts = re.split(f"({'|'.join(map(re.escape, CONTROLS))})", text)
+        return [n for part in parts for n in ([256 + CONTROLS.index(part)] if part in CONTROLS else part.encode())]
+
+    def text(self, tokens):
+        return b"".join(self.vocabulary.pieces[token] for token in tokens).decode(errors="ignore")
+
+    def scores(self, tokens):
+        scores = np.random.default_rng([len(tokens), *tokens]).random(len(self.vocabulary.pieces), np.float32)
+        written = self.text(tokens).rpartition("<|start|>assistant\n")[2]
+        if self.script.startswith(written):
+            scores[[*self.tokenize(self.script[len(written) :]), 256][0]] = 9
+        return scores
+
+    def read(self, tokens, after):
+        self.tokens_read += len(tokens)
+        start, self.cache = len(self.cache), self.cache + list(tokens)
+        return [self.scores(self.cache[: start + index + 1]) for index in after]
+
+    def rewind(self, length):
+        del self.cache[length if self._trims else 0 :]
+        return len(self.cache)

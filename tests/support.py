@@ -1,0 +1,126 @@
+import asyncio
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+import wave
+from pathlib import Path
+
+import numpy as np
+import uvloop
+
+from benchmarks.endurance import until
+from fastvoice import config, models
+from fastvoice.assistant import Assistant
+from fastvoice.requests import Requests
+from fastvoice.tools.alarm import ring_timers
+from stages.audio import RATE_HZ, to_pcm
+from stages.floor import State
+from stages.messages import Feed
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+TINY = {"profile": "tiny", "audio.device": "none", "llm.max_tokens": 12}
+
+
+def settings(changes=None):
+    return config.load(Path(os.devnull), config.nest(changes or {})).settings
+
+
+def prepared(changes=None):
+    return models.prepare(config.load(None, config.nest(TINY | (changes or {}))))
+
+
+def silence(seconds):
+    return np.zeros(int(seconds * RATE_HZ), np.float32)
+
+
+def hiss(seconds, level):
+    return np.random.default_rng(0).normal(0, level, int(seconds * RATE_HZ)).astype(np.float32)
+
+
+def save_wav(path, samples):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
+        file.writeframes(to_pcm(samples).tobytes())
+    return path
+
+
+def fastvoice(*arguments, **options):
+    command = [sys.executable, "-m", "fastvoice", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+
+
+def fastvoice_json(*arguments):
+    result = fastvoice(*arguments, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def assert_one_line(result, status, *fragments):
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (status, "", 1), result.stderr
+    assert all(fragment in result.stderr for fragment in fragments), result.stderr
+
+
+class Live:
+    """The five real processes, driven from ordinary test code."""
+
+    def __init__(self, loop, assistant):
+        self._loop, self.assistant, self.requests = loop, assistant, Requests(assistant)
+        self.events = []
+        assistant.subscribers.append(self.events.append)
+
+    def start(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def ask(self, text, out=None):
+        return self.start(self.requests.ask(text, out)).result().to_json()
+
+    def hear(self, samples):
+        return [turn.to_json() for turn in self.start(self.requests.hear(samples)).result()]
+
+    def speak_over(self, samples):
+        self._loop.call_soon_threadsafe(self.assistant.supervisor.send, "vad", Feed(samples.tobytes()))
+
+    def ring_timers(self):
+        return self.start(ring_timers(self.assistant, self.requests))
+
+    def reset(self):
+        async def reset():
+            self.assistant.reset()
+            await asyncio.sleep(0.2)
+
+        self.start(reset()).result()
+        self.events.clear()
+
+    def until_replying(self):
+        until(lambda: self.assistant.floor.epochs(State.COMMITTED))
+
+    def pid(self, stage):
+        return self.assistant.supervisor.processes[stage].child.pid
+
+    @property
+    def history(self):
+        return self.assistant.briefing("llm")[1].exchanges
+
+    @property
+    def turns(self):
+        return [event for event in self.events if event["event"] == "turn"]
+
+
+@contextlib.contextmanager
+def live_pipeline(changes=None):
+    loop, running = uvloop.new_event_loop(), Assistant.running(prepared(changes))
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    live = Live(loop, asyncio.run_coroutine_threadsafe(running.__aenter__(), loop).result())
+    try:
+        live.start(live.assistant.supervisor.until_ready()).result()
+        yield live
+    finally:
+        live.start(running.__aexit__(None, None, None)).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()

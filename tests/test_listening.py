@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+
+from stages.audio import RATE_HZ
+from stages.devices import Device, DeviceError, choose
+from stages.llm import intent
+from stages.stt.cleanup import clean, without_wake_word
+from stages.stt.window import LONGEST, Window
+from stages.vad.echo import EchoGuard
+from stages.vad.gate import Gate
+from stages.vad.segmenter import FRAME, Event, Segmenter
+from stages.vad.turn_rule import wait_s
+from tests.support import hiss, settings
+
+
+def events(*stretches):
+    """Each stretch is frames, level and Silero's probability."""
+    segmenter = Segmenter(0.5, pause_ms=120)
+    frames = [(hiss(0.01, level), probability) for count, level, probability in stretches for _ in range(count)]
+    return [(number, event) for number, frame in enumerate(frames) if (event := segmenter.feed(*frame))]
+
+
+def test_a_pause_is_timed_from_the_last_sound_not_from_sileros_tail():
+    found = events((20, 1e-4, 0), (50, 0.1, 1), (10, 1e-4, 0.9), (20, 1e-4, 0), (10, 0.1, 1))
+    assert found == [(20, Event.START), (81, Event.PAUSE), (102, Event.RESUME)]
+
+
+def test_long_speech_is_checkpointed():
+    assert events(*[(5, 1e-3, 1), (45, 0.1, 1)] * 9) == [(0, Event.START), (405, Event.CHECKPOINT)]
+
+
+def test_the_rules():
+    published, fixed, combined = (settings({"turn.rule": rule}).turn for rule in ("published", "fixed", "combined"))
+    assert [wait_s(published, q_end, 0.9, 0) for q_end in (0, 0.5, 1)] == pytest.approx([1.2, 0.75, 0.3])
+    assert wait_s(fixed, 1, 1, 0) == wait_s(combined, None, None, 0) == 0.7
+    sure = wait_s(combined, 0.5, 0.99, 0)
+    assert sure < 0.25
+    assert min(wait_s(combined, 0.001, 0.9, 0), wait_s(combined, 0.5, 0.05, 0), wait_s(combined, 0.5, 0.99, 0.5)) > 0.6
+    assert wait_s(combined, 0.5, None, 0) < wait_s(combined, 0.001, None, 0)
+    assert wait_s(settings({"turn.patience": 2}).turn, 0.5, 0.99, 0) == pytest.approx(2 * sure)
+
+
+def test_a_television_cannot_hold_the_gate_open():
+    gate, now, admitted = Gate(settings({"listen.mode": "wake"}).listen, merge_s=0.9), 100.0, 0
+    assert not gate.admits(now)
+    gate.wake(now)
+    while gate.admits(now := now + 0.5) and admitted < 50:
+        gate.turn_ended(now)
+        admitted += 1
+    assert admitted == 4  # the question, two follow-ups, and the rest of the last one
+
+
+def test_the_follow_up_window_starts_when_the_reply_ends():
+    gate = Gate(settings({"listen.mode": "wake"}).listen, merge_s=0.9)
+    gate.wake(100)
+    gate.turn_ended(102)
+    gate.replying(120)
+    assert gate.admits(125) and not gate.admits(127)
+
+
+@pytest.mark.parametrize("pauses", [True, False])
+def test_a_pass_costs_the_same_two_minutes_in(pauses):
+    class Counter:
+        longest = 0
+
+        def transcribe(self, samples):
+            self.longest = max(self.longest, len(samples))
+            return " ".join(str(int(mark)) for mark in samples[samples > 0])
+
+    recogniser = Counter()
+    window = Window(recogniser)
+    for second in range(1, 121):
+        window.extend(np.pad(np.float32([second]), (0, RATE_HZ - 1)))
+        text = window.transcribe(window.length, at_pause=pauses and second % 3 == 0)
+    assert text.split() == [str(second) for second in range(1, 121)]
+    assert recogniser.longest <= LONGEST
+
+
+@pytest.mark.parametrize(
+    ("heard", "kept"),
+    [
+        ("[BLANK_AUDIO]", ""),
+        ("(birds chirping) ♪♪", ""),
+        ("Thanks for watching!", ""),
+        ("Thank you.", "Thank you."),
+        ("Go on. Go on. Go on. Go on. Go on.", "Go on."),
+        ("No, no, call 5 5 5 5", "No, no, call 5 5 5 5"),
+    ],
+)
+def test_inventions_are_removed(heard, kept):
+    assert clean(heard) == kept
+
+
+@pytest.mark.parametrize("opening", ["Hey Jarvis,", "Hey, Jervis.", "So hey Charvis", "Jarvis,", ""])
+def test_the_wake_word_is_not_part_of_the_question(opening):
+    assert without_wake_word(f"{opening} what time is it?".strip(), "hey_jarvis") == "what time is it?"
+
+
+def test_what_short_phrases_mean():
+    assert all(map(intent.only_acknowledges, ["Mm-hmm.", "mhm", "Uh-huh", "Yeah, okay."]))
+    assert not any(map(intent.only_acknowledges, ["No.", "Yeah, but why?", "Mum"]))
+    assert all(map(intent.says_stop, ["Stop!", "Never mind.", "nevermind", "Okay, stop it please."]))
+    assert not any(map(intent.says_stop, ["Stop the timer.", "Where is the bus stop?"]))
+    assert intent.joined("Turn off the lights.", "In the office.") == "Turn off the lights in the office."
+    assert intent.is_echo("capital of France", "The capital of France is Paris.")
+    assert not intent.is_echo("What about Spain?", "The capital of France is Paris.")
+
+
+def test_half_duplex_is_deaf_only_while_it_speaks():
+    guard, frame = EchoGuard("half-duplex"), hiss(0.01, 0.1)
+    guard.played(hiss(0.1, 0.1), RATE_HZ)
+    passed = [guard(frame).any() for _ in range(70)]
+    assert not any(passed[:40]) and all(passed[55:])
+
+
+def test_echo_is_cancelled_across_rates():
+    guard, played = EchoGuard("cancel"), hiss(5, 0.1)
+    syllables = np.sin(np.arange(len(played)) / 1500) ** 4
+    played = (syllables * np.convolve(played, np.hanning(8) / 3, "same")).astype(np.float32)
+    at_48_khz = np.interp(np.arange(3 * len(played)) / 3, np.arange(len(played)), played).astype(np.float32)
+    echo, left = 0.2 * np.pad(played, (RATE_HZ // 12, 0)), []
+    for start in range(0, len(played), FRAME):
+        guard.played(at_48_khz[3 * start : 3 * (start + FRAME)], 48_000)
+        left.append(guard(echo[start : start + FRAME]))
+    assert np.std(left[-100:]) < 0.05 * echo.std()
+    assert not guard.converging
+
+
+def test_choosing_a_microphone():
+    headset, built_in = (
+        Device(0, "AirPods Pro", "input", 24_000, True),
+        Device(1, "MacBook Air Microphone", "input", 48_000, False),
+    )
+    assert choose([headset, built_in], "input", "default") == built_in
+    assert choose([headset, built_in], "input", "airpods") == choose([headset], "input", "default") == headset
+    with pytest.raises(DeviceError, match="no output device"):
+        choose([headset], "output", "default")
