@@ -2,6 +2,7 @@
 
 import contextlib
 import multiprocessing
+import os
 import struct
 import time
 from collections.abc import Callable
@@ -19,7 +20,8 @@ def _hops_us(send: Callable[[bytes], object], receive: Callable[[], bytes]) -> l
     results, reporting = context.Pipe(duplex=False)
 
     def time_arrivals() -> None:
-        reporting.send([1e6 * (-_MESSAGE.unpack(receive())[0] + time.monotonic()) for _ in range(HOPS)])
+        arrivals = [(receive(), time.monotonic()) for _ in range(HOPS)]
+        reporting.send([1e6 * (arrived - _MESSAGE.unpack(message)[0]) for message, arrived in arrivals])
 
     reader = context.Process(target=time_arrivals)
     reader.start()
@@ -32,8 +34,9 @@ def _hops_us(send: Callable[[bytes], object], receive: Callable[[], bytes]) -> l
 
 
 def _ring_hops_us() -> list[float]:
+    # Small, so that the warm-up touches every page, as a running stage has.
     with contextlib.closing(Pool.create(1 << 20)) as pool, contextlib.closing(Doorbell.create()) as bell:
-        ring = Ring(pool, Ring.allocate(pool, 1 << 19), bell)
+        ring = Ring(pool, Ring.allocate(pool, 1 << 14), bell)
 
         def receive() -> bytes:
             while (message := ring.read()) is None:
@@ -43,10 +46,22 @@ def _ring_hops_us() -> list[float]:
         return _hops_us(ring.write, receive)
 
 
+def _queue_hops_us() -> list[float]:
+    with contextlib.closing(multiprocessing.get_context("fork").Queue()) as queue:
+        return _hops_us(queue.put, queue.get)
+
+
+def _pipe_hops_us() -> list[float]:
+    """What waking a process costs on this machine, with no queue at all."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb", buffering=0) as source, os.fdopen(writing, "wb", buffering=0) as sink:
+        return _hops_us(sink.write, lambda: source.read(_MESSAGE.size))
+
+
 async def _measure(bench: Bench) -> None:
-    for name, _, rows in bench.trials(["ring", "multiprocessing.Queue"]):
-        with contextlib.closing(multiprocessing.get_context("fork").Queue()) as queue:
-            rows += [{"hop_us": hop} for hop in (_ring_hops_us() if name == "ring" else _hops_us(queue.put, queue.get))]
+    variants = {"ring": _ring_hops_us, "multiprocessing.Queue": _queue_hops_us, "bare pipe": _pipe_hops_us}
+    for name, _, rows in bench.trials(variants):
+        rows += [{"hop_us": hop} for hop in variants[name]()]
 
 
 EXPERIMENTS = {"rings": Experiment("A hop between processes, in µs", _measure, ("hop_us",))}

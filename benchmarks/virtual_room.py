@@ -40,7 +40,7 @@ def _modules(socket: Path) -> list[str]:
 class Room:
     def __init__(self, folder: Path) -> None:
         self._recording = folder / "bus.raw"
-        self.environment = {"PULSE_SERVER": f"unix:{folder}/pulse", "ALSA_CONFIG_PATH": str(folder / "asound.conf")}
+        self.environment = {"PULSE_SERVER": f"unix:{folder}/socket", "ALSA_CONFIG_PATH": str(folder / "asound.conf")}
 
     def client(self, *arguments: str) -> list[str]:
         bus = [f"--rate={RATE_HZ}", "--channels=3", f"--channel-map={_BUS}", "--format=s16le"]
@@ -78,7 +78,7 @@ def virtual_room(echo_db: float | None = None) -> Iterator[Room]:
             return process
 
         (folder / "asound.conf").write_text("pcm.!default {\n type pulse\n}\n")
-        (folder / "start.pa").write_text("\n".join(_modules(folder / "pulse")) + "\n")
+        (folder / "start.pa").write_text("\n".join(_modules(folder / "socket")) + "\n")
         launch(["pulseaudio", "-n", f"--file={folder}/start.pa", "--exit-idle-time=-1"])
         probe = ["pactl", f"--server={room.environment['PULSE_SERVER']}", "get-sink-volume", "air"]
         for _ in range(200):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,21 @@ LONGEST_QUESTION_S = 120
 _OPTIONS = {"format_whitelist": "aac,aiff,amr,au,caf,flac,matroska,mov,mp3,ogg,w64,wav"}
 
 
-def _promised_bytes(path: Path) -> int:
+def _promised_bytes(header: bytes) -> int:
     """The length that a WAV or AIFF header states. Streamed files state none."""
-    with path.open("rb") as file:
-        magic, size = file.read(4), file.read(4)
+    magic, size = header[:4], header[4:8]
     length = int.from_bytes(size, "little" if magic == b"RIFF" else "big")
     return length if magic in (b"RIFF", b"RIFX", b"FORM") and length < 0x7FFF0000 else 0
+
+
+def _decoder(track: Any, big_endian: bool) -> Any:
+    """FFmpeg reads a big-endian WAV's header correctly, but would decode its samples as little-endian."""
+    given = track.codec_context
+    if not (big_endian and given.name.endswith("le")):
+        return given
+    decoder = given.create(f"{given.name[:-2]}be", "r")
+    decoder.sample_rate, decoder.layout = given.sample_rate, given.layout
+    return decoder
 
 
 def stream(path: Path) -> Iterator[Samples]:
@@ -31,12 +41,15 @@ def stream(path: Path) -> Iterator[Samples]:
         raise BadInput(f"{path} is empty")
     read_s = 0.0
     try:
+        with path.open("rb") as file:
+            header = file.read(8)
         with path.open("rb") as file, av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise BadInput(f"{path} has no audio track")
             track = container.streams.audio[0]
             resampler = av.AudioResampler("fltp", rate=RATE_HZ)
-            for frame in container.decode(track):
+            decoder = _decoder(track, big_endian=header.startswith(b"RIFX"))
+            for frame in (frame for packet in container.demux(track) for frame in decoder.decode(packet)):
                 for part in resampler.resample(frame):
                     read_s += part.samples / RATE_HZ
                     planes = [np.frombuffer(bytes(plane), np.float32, part.samples) for plane in part.planes]
@@ -48,7 +61,7 @@ def stream(path: Path) -> Iterator[Samples]:
     except (av.FFmpegError, OSError, ValueError) as error:
         fault = f"is truncated or damaged after {read_s:.1f} s" if read_s else "is not audio, or is truncated"
         raise BadInput(f"{path} {fault}") from error
-    if read_s < 0.75 * promised_s - 0.2 or path.stat().st_size < _promised_bytes(path):
+    if read_s < 0.75 * promised_s - 0.2 or path.stat().st_size < _promised_bytes(header):
         raise BadInput(f"{path} is truncated after {read_s:.1f} s")
     if not read_s:
         raise BadInput(f"{path} holds no audio")

@@ -1,6 +1,5 @@
 """Wake a sleeping process through a pipe. Nobody holds a lock, so a killed process wedges nobody."""
 
-import contextlib
 import os
 import select
 from typing import NamedTuple, Self
@@ -18,19 +17,23 @@ class Doorbell(NamedTuple):
         return bell
 
     def ring(self) -> None:
-        with contextlib.suppress(BlockingIOError):  # a full pipe has been rung already
+        try:  # noqa: SIM105 - `suppress` would add to every hop
             os.write(self.write_fd, b"\0")
+        except BlockingIOError:
+            pass  # a full pipe has been rung already
 
     def wait(self, timeout_s: float | None = None) -> bool:
-        """Sleep until rung. Look for work after this returns, or a ring can be missed."""
-        rung = bool(select.select([self.read_fd], [], [], timeout_s)[0])
-        if rung:
-            self.clear()
-        return rung
+        """Sleep until rung. Look for work after this returns, or a ring can be missed.
 
-    def clear(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            os.read(self.read_fd, 1 << 16)
+        The next call empties the pipe and returns at once, which keeps that cost off the waking path.
+        """
+        return self.clear() or bool(select.select([self.read_fd], [], [], timeout_s)[0])
+
+    def clear(self) -> bool:
+        try:
+            return bool(os.read(self.read_fd, 4096))
+        except BlockingIOError:
+            return False
 
     def close(self) -> None:
         for fd in self:

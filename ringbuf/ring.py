@@ -23,6 +23,7 @@ class Ring:
         )
         self._memory, self._start = pool.memory, region.offset + _HEADER_BYTES
         self._capacity = region.size - _HEADER_BYTES
+        self._end = self._start + self._capacity
         self._reader, self._writer = reader, writer
 
     @staticmethod
@@ -41,8 +42,7 @@ class Ring:
             self._writer_waits.store(1, SEQ_CST)
             if head + size - self._tail.load(SEQ_CST) > self._capacity:
                 return False
-        self._put(head, len(message).to_bytes(_LENGTH_BYTES, "little"))
-        self._put(head + _LENGTH_BYTES, message)
+        self._put(head, len(message).to_bytes(_LENGTH_BYTES, "little") + message)
         self._head.store(head + size, RELEASE)  # the bytes must be visible before the new head
         if self._reader:
             self._reader.ring()
@@ -67,13 +67,14 @@ class Ring:
             self._writer.ring()
 
     def _put(self, position: int, data: bytes) -> None:
-        offset = position % self._capacity
-        first = min(len(data), self._capacity - offset)
-        self._memory[self._start + offset : self._start + offset + first] = data[:first]
-        self._memory[self._start : self._start + len(data) - first] = data[first:]
+        start = self._start + position % self._capacity
+        if (room := self._end - start) < len(data):
+            self._memory[self._start : self._start + len(data) - room] = data[room:]
+            data = data[:room]
+        self._memory[start : start + len(data)] = data
 
     def _get(self, position: int, length: int) -> bytes:
-        offset = position % self._capacity
-        first = min(length, self._capacity - offset)
-        data = self._memory[self._start + offset : self._start + offset + first]
-        return data + self._memory[self._start : self._start + length - first]
+        start = self._start + position % self._capacity
+        if (wrapped := start + length - self._end) > 0:
+            return self._memory[start : self._end] + self._memory[self._start : self._start + wrapped]
+        return self._memory[start : start + length]

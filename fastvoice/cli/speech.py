@@ -31,17 +31,18 @@ T = TypeVar("T")
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:
-    """SIGTERM cleans up as Ctrl-C does."""
+    """Ctrl-C and SIGTERM cancel the work, so that it cleans up."""
 
     async def interruptible() -> T:
         task = asyncio.ensure_future(work)
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        for number in signal.SIGINT, signal.SIGTERM:
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel, 128 + number)
         return await task
 
     try:
         return uvloop.run(interruptible())
-    except asyncio.CancelledError:
-        raise SystemExit(128 + signal.SIGTERM) from None
+    except asyncio.CancelledError as cancelled:
+        raise SystemExit(*cancelled.args[:1] or [130]) from None
 
 
 def _check_device(audio: AudioSettings, direction: Direction) -> None:

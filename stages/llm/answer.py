@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from stages.floor import Floor, Mark, State
 from stages.llm import intent
 from stages.llm.chunker import Chunker, Phrase
-from stages.llm.claims import CANNOT, falsely_claims
+from stages.llm.claims import CANNOT, asks_to_act, falsely_claims
 from stages.llm.responder import Responder
 from stages.llm.rewind import Steps
 from stages.messages import AnyMessage, Chunk, End, Exchange, Timeline, ToolCall, ToolRequest, ToolSpec
@@ -36,7 +38,9 @@ class Answer:
         self.ended = False
         self.waits_s: list[float] = []  # for the voice
         self._settings, self._floor, self._send = settings, floor, send
-        self._chunker = Chunker(settings.tts)
+        self._may_claim = settings.tools.enabled and asks_to_act(question)
+        # A claim shows only in a whole sentence, and must be caught before any of it is heard.
+        self._chunker = Chunker(replace(settings.tts, flush_words=0) if self._may_claim else settings.tts)
 
     def end(self) -> None:
         if not self.ended:
@@ -90,12 +94,7 @@ class Answer:
 
     def _voice_if_true(self, phrases: Iterable[Phrase]) -> Steps[bool]:
         for phrase in list(phrases):
-            said = " ".join([*self.written, phrase.written])
-            if (
-                self._settings.tools.enabled
-                and not self.exchange.calls
-                and falsely_claims(self.exchange.question, said)
-            ):
+            if self._may_claim and not self.exchange.calls and falsely_claims(self.exchange.question, phrase.written):
                 self._chunker = Chunker(self._settings.tts)
                 yield from self.say(CANNOT)
                 return False

@@ -69,8 +69,8 @@ class Prompt:
         return [{"role": "user", "content": self.plain(exchange.question)}, *calls]
 
     def _past(self, history: list[Exchange]) -> Turns:
-        turns: Turns = []
-        for exchange in (*self.tool_format.examples, *history):
+        turns = list(self.tool_format.examples)
+        for exchange in history:
             turns += [*self._asked(exchange), {"role": "assistant", "content": self.plain(exchange.reply)}]
         return turns
 

@@ -1,25 +1,42 @@
 """How tools and calls are written for a model: in its template's own format, or in a generic one."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
-from stages.messages import Exchange, ToolCall, ToolSpec
+from stages.messages import ToolCall, ToolSpec
 
 _TAG = "<tool_call>"
 _HONESTY = "If no tool can do what is asked, say that you cannot do it."
-_GENERIC = (
-    "Answer questions yourself. Only when one of these tools is needed, reply with just "
-    '{"name": ..., "arguments": {...}}:'
-)
+_GENERIC = "To use a tool, reply with JSON only. The tools:"
+_SAMPLES = {"boolean": True, "array": [], "object": {}, "string": "Paris"}
+# A small model copies examples and ignores instructions. These show when not to call.
+_WITHOUT_TOOLS = [
+    ("Please fax this letter.", "Sorry, I can't do that."),
+    ("In which month does the year begin?", "The year begins in January."),
+    ("Which metal do magnets attract?", "Magnets attract iron."),
+]
 
 
 def _signature(tool: ToolSpec) -> str:
-    def describe(name: str, schema: dict[str, Any]) -> str:
-        return f"{name}: {'|'.join(map(str, schema['enum']))}" if "enum" in schema else name
+    return f"{tool.name}({', '.join(tool.schema.get('properties', {}))}): {tool.description}"
 
-    parameters = ", ".join(describe(*item) for item in tool.schema.get("properties", {}).items())
-    return f"- {tool.name}({parameters}): {tool.description}"
+
+def _example(tool: ToolSpec) -> tuple[str, str]:
+    """A request made up from the tool's name and schema, and the call that answers it."""
+    arguments, request = {}, re.sub("^get ", "what's the ", tool.name.replace("_", " ")).capitalize()
+    for name, schema in tool.schema.get("properties", {}).items():
+        if options := schema.get("enum"):
+            arguments[name] = options[len(tool.name) % len(options)]
+            request += f" {'in the ' * (len(arguments) > 1)}{arguments[name]}"
+        elif name in tool.schema.get("required", []):
+            number = min(max(40, schema.get("minimum", 0)), schema.get("maximum", 1e9))
+            arguments[name] = _SAMPLES.get(str(schema.get("type")), number)
+            request += f" to {arguments[name]} {name}"
+    return request + ("?" if request.startswith("What") else "."), json.dumps(
+        {"name": tool.name, "arguments": arguments}
+    )
 
 
 class ToolFormat:
@@ -32,7 +49,12 @@ class ToolFormat:
         self.opening = f"{_TAG}\n" if tagged else ""
         self.arguments_key = "parameters" if bare and not tagged else "arguments"
         self.template_arguments: dict[str, Any] = {}
-        self.examples: list[Exchange] = []
+        shown = [] if self.native or not tools else [*map(_example, tools), *_WITHOUT_TOOLS]
+        self.examples = [
+            {"role": role, "content": plain(text)}
+            for pair in shown
+            for role, text in zip(("user", "assistant"), pair, strict=True)
+        ]
         if tools and self.native:
             functions = [{"name": t.name, "description": t.description, "parameters": t.schema} for t in tools]
             listed = [{"type": "function", "function": self._disarm(function)} for function in functions]
@@ -44,8 +66,8 @@ class ToolFormat:
     def system_prompt(self, own: str) -> str:
         if not self.tools:
             return own
-        listing = [] if self.native else [_GENERIC, *(self._plain(_signature(tool)) for tool in self.tools)]
-        return "\n".join(filter(None, [own, *listing, _HONESTY]))
+        guide = [_HONESTY] if self.native else [_GENERIC, *(self._plain(_signature(tool)) for tool in self.tools)]
+        return "\n".join([own, *guide]).strip()
 
     def turns(self, call: ToolCall) -> list[dict[str, Any]]:
         function = self._disarm({"name": call.name, "arguments": call.arguments})
