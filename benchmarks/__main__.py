@@ -31,6 +31,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--clips", type=Path, action="append", default=[], metavar="MANIFEST", help="default: Piper")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth clip")
     parser.add_argument("--llm", action="append", help="a model for `models`; repeat it")
     parser.add_argument("--commands", type=Path, help="JSON lines of text, intent and slots, for `commands`")
     parser.add_argument("--voicebench", type=Path, metavar="FOLDER", help="questions for `rewind`")
@@ -39,8 +40,8 @@ def _options() -> argparse.Namespace:
     options = parser.parse_args()
     if unknown := set(options.experiments) - set(EXPERIMENTS):
         parser.error(f"no experiment is called {unknown.pop()}; choose from {', '.join(EXPERIMENTS)}")
-    if options.runs < 1:
-        parser.error("--runs must be at least 1")
+    if min(options.runs, options.every) < 1:
+        parser.error("--runs and --every must be at least 1")
     return options
 
 

@@ -104,7 +104,7 @@ class Bench:
     @cached_property
     def clips(self) -> list[Clip]:
         given = [clip for manifest in self.options.clips for clip in from_manifest(manifest)]
-        return given or [self.speak(text) for text in TEXTS["spoken"]]
+        return given[:: self.options.every] or [self.speak(text) for text in TEXTS["spoken"]]
 
     def clips_for(self, run: int) -> list[Clip]:
         """The runs share the clips out; every variant hears the same ones."""

@@ -9,7 +9,8 @@ _ASKS_TO_ACT = re.compile(
     r"\W*(?:(?:hey|ok|okay|please|now|(?:can|could|would|will) you|i (?:want|need) you to)\W+)*"
     r"(?:turn|switch|set|start|open|close|lock|unlock|play|pause|resume|skip|call|phone|dial|text|e-?mail|send"
     r"|order|book|buy|pay|transfer|remind me (?:to|at|in)|schedule|cancel|delete|dim|activate|deactivate"
-    r"|(?:add|put) .* (?:list|calendar)|put .* o(?:n|ff)|empty|feed|wake me|print|post|download|install|reserve|mute|raise|lower)\b",
+    r"|(?:add|put) .* (?:list|calendar)|put .* o(?:n|ff)|empty|feed"
+    r"|wake me|print|post|download|install|reserve|mute|raise|lower)\b",
     re.IGNORECASE,
 )
 _CLAIMS = re.compile(

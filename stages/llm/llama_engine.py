@@ -30,7 +30,6 @@ class LlamaEngine:
         options.n_batch = options.n_ubatch = BATCH_TOKENS
         # Its threads spin while they wait for each other, so sharing a core with audio stalls them all.
         options.n_threads = options.n_threads_batch = thread_count(settings.threads, spare=1)
-        options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         if settings.kv_q8:
             options.type_k = options.type_v = llama.GGML_TYPE_Q8_0
             options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_ENABLED  # required by quantised values
