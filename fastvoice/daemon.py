@@ -70,6 +70,7 @@ class Daemon:
                 requests = Requests(assistant)
                 self._running = assistant, requests
                 assistant.subscribers += [self._server.publish, self._record]
+                self._record({"event": "state"})  # stages may have started while tool servers did
                 assistant.spawn(self._keeper.keep(assistant))
                 assistant.spawn(neighbour.follow_devices(assistant))
                 assistant.spawn(ring_timers(assistant, requests, lambda: not neighbour.someone_is_talking()))

@@ -18,10 +18,10 @@ class _Children(Struct):
     started: dict[int, float] = {}  # by process id; the time tells a reused id
 
 
-def is_locked() -> bool:
-    with (paths.state_dir() / "daemon.lock").open("a") as lock:
+def is_locked(name: str = "daemon.lock") -> bool:
+    with (paths.state_dir() / name).open("a") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return True
         return False

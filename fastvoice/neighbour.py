@@ -7,7 +7,7 @@ import itertools
 import time
 from collections.abc import Iterator
 
-from fastvoice import host, paths
+from fastvoice import host, instance, paths
 from fastvoice.assistant import Assistant
 from stages.messages import Reopen
 
@@ -25,12 +25,7 @@ def talking() -> Iterator[None]:
 
 
 def someone_is_talking() -> bool:
-    with (paths.state_dir() / "talk.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        return False
+    return instance.is_locked("talk.lock")
 
 
 async def follow_devices(assistant: Assistant) -> None:

@@ -25,7 +25,7 @@ class Timeline(Struct):
 class Utterance(Struct):
     """One stretch of the user's speech, pauses included, up to the end of the turn."""
 
-    number: int
+    number: int  # when it began, in nanoseconds, so it never repeats
     since_turn_s: float  # from the end of the previous turn to its start
     over_reply: bool = False
     maybe_echo: bool = False

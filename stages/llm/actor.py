@@ -50,7 +50,7 @@ class LlmActor(Actor):
             case Transcript():
                 self._hear(message)
             case Ask():
-                self._interrupt(sparing=message.epoch)
+                self._interrupt(begun_before=message.times.speech_end)
                 self._job = self._respond(message.epoch, message.text, message.times, None)
             case Played() if answer and message.epoch == answer.epoch:
                 self._settle(answer, message)
@@ -96,7 +96,7 @@ class LlmActor(Actor):
             self._continues = self._merge(text, utterance)
         earlier = self._continues[1] if self._continues else None
         question = intent.joined(earlier.exchange.question if earlier else "", text)
-        self._interrupt(sparing=epoch)
+        self._interrupt(begun_before=utterance.number / 1e9)
         self._job = self._respond(epoch, question, transcript.times, earlier)
         self.report(Hearing(question))
 
@@ -117,10 +117,10 @@ class LlmActor(Actor):
         answer.merged = True
         return utterance.number, answer
 
-    def _interrupt(self, sparing: int) -> None:
-        """Real words end whatever is being said."""
+    def _interrupt(self, begun_before: float) -> None:
+        """Real words end whatever was being said when they began, but never the answer to themselves."""
         for epoch in self.floor.epochs(State.COMMITTED):
-            if not sparing or epoch < sparing:
+            if (self.floor.noted(epoch, Mark.COMMITTED) or 0) < begun_before - 1e-5:
                 self.floor.cancel(epoch)
         if self._answer:
             self.floor.cancel(self._answer.epoch)

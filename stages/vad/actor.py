@@ -116,7 +116,7 @@ class VadActor(Actor):
 
     def _begin(self, now: float, pre_roll_frames: int, wake_word: str = "") -> None:
         utterance = Utterance(
-            number=time.monotonic_ns(),  # never repeats, even after a restart
+            number=time.monotonic_ns(),
             since_turn_s=0 if self._recording and self._recorded_turns else now - self._turn_ended_at,
             over_reply=bool(self.floor.epochs(State.COMMITTED)),
             maybe_echo=self._echo.converging,
