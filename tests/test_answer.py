@@ -73,10 +73,10 @@ def test_calls_are_limited(floor):
 
 
 def test_a_change_waits_for_a_longer_silence_and_for_the_user(floor):
-    run = Run(floor, "Act.", ToolCall("act", {}), "Done.", changes={"tools.act_after_ms": 5000})
+    run = Run(floor, "Act.", ToolCall("act", {}), "Done.", changes={"tools.act_after_ms": 1500})
     assert run.advance(commit=True) == []
-    run.answer.times.speech_end -= 5
     floor.pause(10)
+    time.sleep(1.5)
     assert run.advance() == []
     floor.resume()
     assert run.advance() == [ToolCall("act", {}), "Done."]

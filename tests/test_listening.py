@@ -113,16 +113,15 @@ def test_half_duplex_is_deaf_only_while_it_speaks():
     assert not any(passed[:40]) and all(passed[55:])
 
 
-def test_echo_is_cancelled_across_rates():
-    guard, played = EchoGuard("cancel"), hiss(5, 0.1)
-    syllables = np.sin(np.arange(len(played)) / 1500) ** 4
-    played = (syllables * np.convolve(played, np.hanning(8) / 3, "same")).astype(np.float32)
+@pytest.mark.models
+def test_echo_is_cancelled_across_rates(speak):
+    guard, played = EchoGuard("cancel"), np.resize(speak("Every morning he rowed far out to mend his nets."), 8 * RATE_HZ)
     at_48_khz = np.interp(np.arange(3 * len(played)) / 3, np.arange(len(played)), played).astype(np.float32)
     echo, left = 0.2 * np.pad(played, (RATE_HZ // 12, 0)), []
     for start in range(0, len(played), FRAME):
         guard.played(at_48_khz[3 * start : 3 * (start + FRAME)], 48_000)
         left.append(guard(echo[start : start + FRAME]))
-    assert np.std(left[-100:]) < 0.05 * echo.std()
+    assert np.std(left[-300:]) < 0.05 * echo.std()
     assert not guard.converging
 
 

@@ -95,7 +95,7 @@ class Answer:
     def _voice_if_true(self, phrases: Iterable[Phrase]) -> Steps[bool]:
         for phrase in list(phrases):
             if self._may_claim and not self.exchange.calls and falsely_claims(self.exchange.question, phrase.written):
-                self._chunker = Chunker(self._settings.tts)
+                list(self._chunker.flush())  # nor what followed it
                 yield from self.say(CANNOT)
                 return False
             yield from self._voice([phrase])
