@@ -199,7 +199,7 @@ class Fed(Message):
 
 
 class Dismissed(Message):
-    """This turn held nothing to answer."""
+    """This turn held nothing to answer, or was cancelled before it was read."""
 
     epoch: int
 

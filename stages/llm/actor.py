@@ -160,6 +160,9 @@ class LlmActor(Actor):
         responder = self._responder
         if responder.expired:
             responder.history.clear()
+        if epoch and self.floor.state(epoch) is State.CANCELLED:
+            self.report(Dismissed(epoch))
+            return
         if not epoch or not self.floor.is_live(epoch):  # the user is still speaking
             yield from responder.listen(question, may_end=False)
             return
