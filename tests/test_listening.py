@@ -115,7 +115,10 @@ def test_half_duplex_is_deaf_only_while_it_speaks():
 
 @pytest.mark.models
 def test_echo_is_cancelled_across_rates(speak):
-    guard, played = EchoGuard("cancel"), np.resize(speak("Every morning he rowed far out to mend his nets."), 8 * RATE_HZ)
+    guard, played = (
+        EchoGuard("cancel"),
+        np.resize(speak("Every morning he rowed far out to mend his nets."), 8 * RATE_HZ),
+    )
     at_48_khz = np.interp(np.arange(3 * len(played)) / 3, np.arange(len(played)), played).astype(np.float32)
     echo, left = 0.2 * np.pad(played, (RATE_HZ // 12, 0)), []
     for start in range(0, len(played), FRAME):
@@ -123,6 +126,20 @@ def test_echo_is_cancelled_across_rates(speak):
         left.append(guard(echo[start : start + FRAME]))
     assert np.std(left[-300:]) < 0.05 * echo.std()
     assert not guard.converging
+
+
+@pytest.mark.models
+def test_with_headphones_a_voice_over_an_early_reply_is_not_muted(speak):
+    guard, played = (
+        EchoGuard("cancel"),
+        np.resize(speak("Every morning he rowed far out to mend his nets."), 3 * RATE_HZ),
+    )
+    voice = 0.3 * speak("With a little bit of almond milk.")[RATE_HZ // 2 :][:RATE_HZ]
+    microphone, left = hiss(3, 2e-4) + np.pad(voice, (2 * RATE_HZ, 0)), []
+    for start in range(0, len(played), FRAME):
+        guard.played(played[start : start + FRAME], RATE_HZ)
+        left.append(guard(microphone[start : start + FRAME]))
+    assert np.std(left[-100:]) > 0.9 * voice.std()
 
 
 def test_choosing_a_microphone():

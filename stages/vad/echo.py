@@ -1,5 +1,7 @@
 """Keep the assistant from hearing itself."""
 
+from collections import deque
+
 import numpy as np
 
 from stages.audio import RATE_HZ, SILENCE, Resampler, Samples
@@ -10,6 +12,37 @@ CANCEL_TAIL_FRAMES = 100
 MUTE_TAIL_FRAMES = 40
 CONVERGED_AFTER_FRAMES = 300
 MOST_BACKLOG = 3 * FRAME
+GAUGING_FRAMES = range(60, 1000)  # of sound played
+FAINT_ECHO, ABOVE_ECHO = 0.1, 4  # -20 dB and 12 dB
+VOICE_TAIL_FRAMES = 20
+
+
+class EchoGauge:
+    """In a room with little or no echo, tells when the microphone is too loud to be hearing that.
+
+    The canceller assumes a loud echo until it has measured one. With headphones it never does, and
+    for its first ten seconds of sound it would mute whoever speaks over the reply.
+    """
+
+    def __init__(self) -> None:
+        self._levels: list[tuple[float, float]] = []  # heard and played, while there was sound
+        self._lately_played = deque[float](maxlen=CANCEL_TAIL_FRAMES)
+        self._frames_since_voice = VOICE_TAIL_FRAMES
+
+    def hears_voice(self, frame: Samples, far: Samples) -> bool:
+        if len(self._levels) >= GAUGING_FRAMES.stop:
+            return False
+        heard, played = float(frame.std()), float(far.std())
+        self._lately_played.append(played)
+        if played > AUDIBLE:
+            self._levels.append((heard, played))
+        self._frames_since_voice += 1
+        if len(self._levels) in GAUGING_FRAMES:
+            usually_heard, usually_played = np.percentile(self._levels, 75, axis=0)
+            gain = usually_heard / usually_played
+            if gain < FAINT_ECHO and heard > ABOVE_ECHO * gain * max(usually_played, *self._lately_played):
+                self._frames_since_voice = 0
+        return self._frames_since_voice < VOICE_TAIL_FRAMES
 
 
 class EchoGuard:
@@ -24,6 +57,7 @@ class EchoGuard:
 
         self._mode = mode
         self._canceller = EchoCanceller(RATE_HZ)
+        self._gauge = EchoGauge()
         self._resampler: Resampler | None = None
         self._played = SILENCE
         self._backlogs: list[int] = []
@@ -43,7 +77,7 @@ class EchoGuard:
 
     def restart(self) -> None:
         """The microphone has just opened: what was played before cannot echo in it."""
-        self._played, self._frames_learnt = SILENCE, 0
+        self._played, self._frames_learnt, self._gauge = SILENCE, 0, EchoGauge()
 
     def __call__(self, frame: Samples) -> Samples:
         far = self._next_played()
@@ -53,7 +87,8 @@ class EchoGuard:
         if self._mode == "half-duplex" and self._frames_since_sound < MUTE_TAIL_FRAMES:
             return np.zeros_like(frame)
         if self._mode == "cancel" and self._frames_since_sound < CANCEL_TAIL_FRAMES:
-            return self._canceller.process(frame, far)
+            cancelled = self._canceller.process(frame, far)
+            return frame if self._gauge.hears_voice(frame, far) else cancelled
         return frame
 
     def _next_played(self) -> Samples:
