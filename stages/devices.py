@@ -15,6 +15,8 @@ from stages.errors import FastVoiceError
 BLOCK_S = 0.01
 STALLED_AFTER_S = 3
 RETRY_S = 2
+# ALSA's sound servers take any rate, so PortAudio guesses 44.1 kHz. Most mix at 48 kHz, and would resample that.
+_SERVER_RATE_HZ = dict.fromkeys(("default", "pulse", "pipewire"), 48_000)
 _BLUETOOTH = re.compile(r"airpods|beats|bluetooth|bluez|buds|hands-?free|\bw[fh]-", re.IGNORECASE)
 _BUILT_IN = re.compile(r"built-?in|(macbook|imac).*microphone", re.IGNORECASE)
 
@@ -63,7 +65,8 @@ def _devices(portaudio: Any) -> list[Device]:
         for number in range(portaudio.get_device_count()):
             info = portaudio.get_device_info_by_index(number)
             if info[f"max{direction.title()}Channels"]:
-                found.append(Device(number, info["name"], direction, int(info["defaultSampleRate"]), number == default))
+                rate_hz = _SERVER_RATE_HZ.get(info["name"], int(info["defaultSampleRate"]))
+                found.append(Device(number, info["name"], direction, rate_hz, number == default))
     return found
 
 
