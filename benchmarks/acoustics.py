@@ -131,7 +131,8 @@ async def _wake(bench: Bench) -> None:
     detector, phrase = WakeWord(listen.wake_word, listen.wake_threshold), Path(listen.wake_word).stem.replace("_", " ")
 
     def wakes(samples: Samples) -> int:
-        return sum(map(detector, Blocks(FRAME)(np.pad(samples, 2 * RATE_HZ))))
+        silero = Silero()
+        return sum(detector(frame, silero(frame)) for frame in Blocks(FRAME)(np.pad(samples, 2 * RATE_HZ)))
 
     for name, _, rows in bench.trials([*VOICES, "other sounds"], runs=1):
         if name in VOICES:

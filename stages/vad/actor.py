@@ -83,9 +83,10 @@ class VadActor(Actor):
     def _hear(self, frame: Samples, end: float) -> None:
         self._heard_until = end
         start_frames = START_FRAMES_IN_ECHO if self._echo.converging else START_FRAMES
-        event = self._segmenter.feed(frame, self._silero(frame), start_frames)
-        if self._wake_word and not self._recording:
-            self._listen_for_wake_word(self._wake_word, frame, end)
+        probability = self._silero(frame)
+        event = self._segmenter.feed(frame, probability, start_frames)
+        if self._wake_word and not self._recording and self._wake_word(frame, probability):
+            self._wake(end)
         if self._segmenter.active and not self._turn:
             if self._segmenter.paused:
                 self._segmenter.close()
@@ -98,9 +99,7 @@ class VadActor(Actor):
         elif self._gate.is_awake(end) and self.floor.epochs(State.COMMITTED):
             self._gate.replying(end)
 
-    def _listen_for_wake_word(self, wake_word: WakeWord, frame: Samples, end: float) -> None:
-        if not wake_word(frame):
-            return
+    def _wake(self, end: float) -> None:
         if self._turn:
             self._turn.abandon()
         for epoch in self.floor.epochs():

@@ -1,6 +1,7 @@
 """The small models that listen: Silero for speech, Smart Turn for endings, openWakeWord for its name."""
 
 import os
+from collections import deque
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,6 +15,8 @@ SILERO_FRAME = 512
 QUIET_RESET_FRAMES = 5 * RATE_HZ // SILERO_FRAME
 SMART_TURN_SAMPLES = 8 * RATE_HZ
 WAKE_BLOCK = 1280
+WAKE_LOOKBACK_BLOCKS = 10  # Silero can be 400 ms late
+MAYBE_SPEECH = 0.15
 
 
 class Silero:
@@ -52,6 +55,8 @@ class SmartTurn:
 
 
 class WakeWord:
+    """It costs twice what all other listening does, so it runs only around what may be speech."""
+
     def __init__(self, word: str, threshold: float) -> None:
         """`word` is one of the library's own, or the path of an openWakeWord `.tflite` model."""
         from pyopen_wakeword import Model, OpenWakeWord, OpenWakeWordFeatures
@@ -62,13 +67,17 @@ class WakeWord:
         self._blocks = Blocks(WAKE_BLOCK)
         self._threshold = threshold
         self._above = False
-        self(np.zeros(WAKE_BLOCK, np.float32))  # its first call works through 8 s of silence
+        self._unheard = deque[Samples](maxlen=WAKE_LOOKBACK_BLOCKS)
+        self._since_speech = 0
+        self(np.zeros(WAKE_BLOCK, np.float32), 1)  # its first call works through 8 s of silence
 
-    def __call__(self, samples: Samples) -> bool:
-        """True once for each time the word is said."""
+    def __call__(self, frame: Samples, speech_probability: float) -> bool:
+        """True once for each time the word is said. It catches up by one block a call, so as not to stall the stage."""
+        self._unheard.extend(self._blocks(frame))
+        self._since_speech = 0 if speech_probability > MAYBE_SPEECH else self._since_speech + len(frame)
         woke = False
-        for block in self._blocks(samples):
-            for features in self._features.process_streaming(to_pcm(block).tobytes()):
+        if self._unheard and self._since_speech < RATE_HZ:
+            for features in self._features.process_streaming(to_pcm(self._unheard.popleft()).tobytes()):
                 for score in self._model.process_streaming(features):
                     woke |= score > self._threshold and not self._above
                     self._above = score > self._threshold
