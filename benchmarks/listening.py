@@ -29,10 +29,11 @@ READINGS: dict[str, Table] = {
     "written": {},
 }
 RULES: dict[str, Table] = {
-    **{f"fixed {ms} ms": {"rule": "fixed", "fixed_ms": ms} for ms in (200, 300, 400, 500, 600, 700, 800, 1000, 1200)},
+    **{f"fixed {ms} ms": {"rule": "fixed", "fixed_ms": ms} for ms in range(200, 1300, 100)},
     "published": {"rule": "published"},
     **{f"combined × {patience}": {"rule": "combined", "patience": patience} for patience in (0.5, 0.75, 1, 1.5, 2)},
 }
+FLUENT_S = 0.3  # a fluent clip has no longer pause inside it
 
 
 def _choices(bench: Bench) -> list[tuple[Clip, str]]:
@@ -113,8 +114,10 @@ async def _turn_rules(bench: Bench) -> None:
     heard = list(filter(None, map(_Replay(settings).pauses, bench.clips + ([] if bench.options.clips else hesitant))))
     for name, _, rows in bench.trials(RULES, runs=1):  # a replay has no noise to average out
         rule = config.changed(settings.turn, RULES[name])
-        for *inner, last in ([_ends_after_s(pause, rule) for pause in pauses] for pauses in heard):
-            rows.append({"wait_ms": last and 1000 * last, "cut_off": any(inner)})
+        for pauses in heard:
+            *inner, last = (_ends_after_s(pause, rule) for pause in pauses)
+            wait_ms, fluent = last and 1000 * last, all(max(p.may_end_s, default=0) < FLUENT_S for p in pauses[:-1])
+            rows.append({"wait_ms": wait_ms, "fluent_wait_ms": wait_ms if fluent else None, "cut_off": any(inner)})
 
 
 def _savings(rows: list[Row]) -> list[str]:
@@ -125,7 +128,8 @@ def _savings(rows: list[Row]) -> list[str]:
         if equal := [wait for other, (cut, wait) in curve.items() if other.startswith("fixed") and cut <= cut_off]:
             lines.append(
                 f"{name} waits {wait_ms:.0f} ms; the shortest fixed timeout with no more cut-offs waits "
-                f"{min(equal):.0f} ms: a saving of {100 - 100 * wait_ms / min(equal):.0f} %"
+                f"{min(equal):.0f} ms: a saving of {100 - 100 * wait_ms / min(equal):.0f} %, and of "
+                f"{100 - 100 * median(rows, name, 'fluent_wait_ms') / min(equal):.0f} % on fluent speech"
             )
     return lines
 
@@ -138,5 +142,7 @@ EXPERIMENTS = {
         ("read_ratio",),
         ("right",),
     ),
-    "turn-rules": Experiment("Wait against cut-offs", _turn_rules, ("wait_ms",), means=("cut_off",), conclude=_savings),
+    "turn-rules": Experiment(
+        "Wait against cut-offs", _turn_rules, ("wait_ms",), ("fluent_wait_ms",), ("cut_off",), _savings
+    ),
 }

@@ -4,21 +4,24 @@ import asyncio
 import contextlib
 import time
 
+import numpy as np
+
 from benchmarks.ablation import compare
 from benchmarks.bench import Bench, Experiment, Row, measures, word_error_percent
-from benchmarks.clips import TEXTS
+from benchmarks.clips import MARGIN, TEXTS
 from benchmarks.report import median
 from fastvoice import recordings
 from fastvoice.config import Table
 from fastvoice.transcription import transcribe
 from stages.audio import RATE_HZ
+from stages.stt.cleanup import clean
 from stages.stt.engines import load_recogniser
-from stages.stt.window import Window
 
 MODELS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct"]
 REPLY_TOKENS = (4, 8, 16, 32, 64)
 LONG_ANSWER = "Explain in detail how rain is formed."
 LONG_CONVERSATION = 100
+SHIFT = 230  # samples; no multiple of a frame
 
 
 async def _flush(bench: Bench) -> None:
@@ -91,15 +94,21 @@ def _ratios(rows: list[Row]) -> list[str]:
 
 
 async def _recognition(bench: Bench) -> None:
-    """Each engine on the clips that have text, cut where a pass would cut them."""
-    clips = [clip for clip in bench.clips if clip.text]
-    engines = list(dict.fromkeys([bench.prepare({}).settings.stt.engine, "sherpa-onnx"]))
-    for engine, _, rows in bench.trials(engines[:1] if engines[0] == "parakeet-mlx" else engines):
+    """The clips that have text, cut where a pass would cut them.
+
+    Each run starts them a little later: on noisy speech a shift of milliseconds moves the error rate by points.
+    """
+    clips, own = [clip for clip in bench.clips if clip.text], bench.prepare({}).settings.stt.engine
+    variants = {own: (own, 0)}
+    if own == "onnxruntime":
+        variants |= {"sherpa-onnx": ("sherpa-onnx", 0), "padded to 30 s, as published": (own, 30 * RATE_HZ)}
+    for name, run, rows in bench.trials(variants):
+        engine, padded = variants[name]
         recogniser, heard = load_recogniser(bench.prepare({"stt.engine": engine}).settings.stt), []
         for clip in clips:
-            window, started = Window(recogniser), time.monotonic()
-            window.extend(clip.samples[: int((clip.speech_end_s + 0.08) * RATE_HZ)])
-            heard.append(window.transcribe(window.length, at_pause=True))
+            samples = clip.samples[run * SHIFT % MARGIN : int((clip.speech_end_s + 0.08) * RATE_HZ)]
+            started = time.monotonic()
+            heard.append(clean(recogniser.transcribe(np.pad(samples, (0, max(0, padded - len(samples)))))))
             rows.append({"pass_ms": 1000 * (time.monotonic() - started)})
         rows[-1]["word_error_percent"] = word_error_percent([clip.text or "" for clip in clips], heard)
 

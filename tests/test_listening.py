@@ -20,6 +20,15 @@ def events(*stretches):
     return [(number, event) for number, frame in enumerate(frames) if (event := segmenter.feed(*frame))]
 
 
+def test_a_hesitation_is_forgotten_as_speech_goes_on():
+    segmenter, hesitations = Segmenter(0.5, pause_ms=80), []
+    for count, level, probability in [(20, 1e-4, 0), (50, 0.1, 1), (40, 1e-4, 0), *[(40, 0.1, 1), (2, 1e-4, 1)] * 25]:
+        for _ in range(count):
+            segmenter.feed(hiss(0.01, level), probability)
+        hesitations.append(segmenter.hesitation_s)
+    assert max(hesitations) == pytest.approx(0.4, abs=0.03) and hesitations[-1] == 0
+
+
 def test_a_pause_is_timed_from_the_last_sound_not_from_sileros_tail():
     found = events((20, 1e-4, 0), (50, 0.1, 1), (10, 1e-4, 0.9), (20, 1e-4, 0), (10, 0.1, 1))
     assert found == [(20, Event.START), (81, Event.PAUSE), (102, Event.RESUME)]

@@ -18,6 +18,7 @@ CLEAR_FRAMES = 12
 ABOVE_NOISE_DB, BELOW_PEAK_DB = 8, 32
 PEAK_DECAY_DB = 0.03  # per frame
 HYSTERESIS = 0.7
+HESITATION_FADES = 0.05  # seconds, per second of speech
 
 
 class Event(Enum):
@@ -37,7 +38,7 @@ class Segmenter:
     def close(self) -> None:
         """End the utterance."""
         self.active = self.paused = False
-        self.hesitation_s = 0.0  # the longest pause after clear speech
+        self.hesitation_s = 0.0  # the longest pause after clear speech, fading as speech goes on
         self._peak_db = -100.0
         self._silent_frames = self._voiced_run = self._loud_run = self._since_pass = self._sure_frames = 0
 
@@ -77,6 +78,7 @@ class Segmenter:
 
     def _in_speech(self) -> Event | None:
         self._since_pass += 1
+        self.hesitation_s = max(0, self.hesitation_s - HESITATION_FADES * FRAME_S)
         if self._voiced_run:
             self._silent_frames = 0
         if self._silent_frames >= self._pause_frames:

@@ -8,7 +8,7 @@ PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
 SHORTEST_S, LONGEST_S = 0.2, 1.1
 TYPICAL_Q_END = 0.1
 Q_END_FOR, Q_END_AGAINST = 1.0, -3.0
-EVEN_EVIDENCE = 1.25  # log-odds at which the wait is halfway
+EVEN_EVIDENCE = 1.75  # log-odds at which the wait is halfway
 FLUENT_PAUSE_S = 0.15
 
 
@@ -20,7 +20,7 @@ def _log_odds(probability: float) -> float:
 def wait_s(settings: TurnSettings, q_end: float | None, sounds_finished: float | None, hesitation_s: float) -> float:
     """Either probability may be missing; with neither, the wait is the fixed one.
 
-    `hesitation_s` is the longest pause so far: whoever has stopped to think once may do so again.
+    `hesitation_s` is the longest recent pause: whoever has stopped to think once may do so again.
     """
     if settings.rule == "published" and q_end is not None:
         return PUBLISHED_LONGEST_S - PUBLISHED_RANGE_S * q_end
