@@ -33,6 +33,8 @@ class LlamaEngine:
         if settings.kv_q8:
             options.type_k = options.type_v = llama.GGML_TYPE_Q8_0
             options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_ENABLED  # required by quantised values
+        elif not llama.llama_supports_gpu_offload():  # on a CPU it is slower once there is history
+            options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         context = llama.llama_init_from_model(model, options)
         if not context:
             raise FastVoiceError("llama.cpp cannot make a cache; lower llm.context_tokens or set llm.kv_q8=false")

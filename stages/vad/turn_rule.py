@@ -5,7 +5,7 @@ import math
 from stages.settings import TurnSettings
 
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
-SHORTEST_S, LONGEST_S = 0.2, 1.1
+SHORTEST_S, LONGEST_S, LONGEST_IF_HESITANT_S = 0.2, 1.1, 1.4
 TYPICAL_Q_END = 0.1
 Q_END_FOR, Q_END_AGAINST = 1.0, -3.0
 EVEN_EVIDENCE = 1.75  # log-odds at which the wait is halfway
@@ -33,7 +33,7 @@ def wait_s(settings: TurnSettings, q_end: float | None, sounds_finished: float |
         evidence += min(max(_log_odds(q_end) - _log_odds(TYPICAL_Q_END), Q_END_AGAINST), Q_END_FOR)
     doubt = 1 / (1 + math.exp(evidence - EVEN_EVIDENCE))
     wait = SHORTEST_S + (LONGEST_S - SHORTEST_S) * doubt + 2 * max(0, hesitation_s - FLUENT_PAUSE_S)
-    return settings.patience * min(wait, LONGEST_S)
+    return settings.patience * min(wait, LONGEST_IF_HESITANT_S)
 
 
 def looks_s(settings: TurnSettings) -> tuple[float, float]:
