@@ -99,7 +99,7 @@ async def _recognition(bench: Bench) -> None:
     Each run starts them a little later: on noisy speech a shift of milliseconds moves the error rate by points.
     """
     clips, own = [clip for clip in bench.clips if clip.text], bench.prepare({}).settings.stt.engine
-    variants = {own: (own, 0)}
+    variants: dict[str, tuple[str, int]] = {own: (own, 0)}
     if own == "onnxruntime":
         variants |= {"sherpa-onnx": ("sherpa-onnx", 0), "padded to 30 s, as published": (own, 30 * RATE_HZ)}
     for name, run, rows in bench.trials(variants):
