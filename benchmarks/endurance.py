@@ -59,6 +59,7 @@ def footprint(client: Client) -> Row:
         "descriptors": sum(process.num_fds() for process in processes),
         "segments": len(list(Path("/dev/shm").glob("psm_*"))),
         "memory_mb": sum(getattr(info, "pss", info.uss) for info in memory) / 1e6,  # macOS has no PSS
+        "resident_mb": sum(info.rss for info in memory) / 1e6,  # unlike PSS, other programs do not move it
     }
 
 
@@ -131,9 +132,9 @@ async def _soak(bench: Bench) -> None:
 
 def _growth(rows: list[Row]) -> list[str]:
     first, *_, last = (row for row in rows if "memory_mb" in row)
-    growth = 100 * last["memory_mb"] / first["memory_mb"] - 100
     return [
-        f"{first['memory_mb']:.0f} MB at turn 50, {last['memory_mb']:.0f} MB at turn {last['turn']}: {growth:+.1f} %"
+        f"{key}: {first[key]:.0f} at turn 50, {last[key]:.0f} at turn {last['turn']}: {last[key] / first[key] - 1:+.1%}"
+        for key in ("memory_mb", "resident_mb")
     ]
 
 

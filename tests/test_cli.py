@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from benchmarks.endurance import until
+from fastvoice.models import hub, locate
 from tests.support import ROOT, assert_one_line, fastvoice, fastvoice_json
 
 TINY = ["--profile", "tiny", "--set", "llm.max_tokens=12"]
@@ -40,13 +41,24 @@ def test_no_input_device(home):
     assert_one_line(fastvoice("talk", env=os.environ | {"ALSA_CONFIG_PATH": f"{home}/alsa.conf"}), 1, "no input device")
 
 
+@pytest.fixture
+def steady_voice(home):
+    """Flags for the default voice without its randomness, which now and then gets a word misheard."""
+    file = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    source = hub.fetch("the voice", locate.VOICES, [file, f"{file}.json"]) / file
+    config = json.loads(source.with_suffix(".onnx.json").read_text())
+    config["inference"] |= {"noise_scale": 0, "noise_w": 0}
+    (home / "steady.onnx").symlink_to(source)
+    (home / "steady.onnx.json").write_text(json.dumps(config))
+    return "--voice", home / "steady.onnx"
+
+
 @pytest.mark.models
-def test_say_ask_and_transcribe(home, tiny):
-    said = fastvoice_json(
-        "say", "**What** is the capital of France?", "--out", home / "q.wav", *TINY, "--set", "tts.flush_words=0"
-    )
+def test_say_ask_and_transcribe(home, tiny, steady_voice):
+    whole = [*TINY, *steady_voice, "--set", "tts.flush_words=0"]
+    said = fastvoice_json("say", "**What** is the capital of France?", "--out", home / "q.wav", *whole)
     assert said["chunks"] == ["What is the capital of France?"]
-    turn = fastvoice_json("ask", home / "q.wav", "--out", home / "a.wav", *TINY)
+    turn = fastvoice_json("ask", home / "q.wav", "--out", home / "a.wav", *whole)
     assert "Paris" in turn["reply"] and turn["tool_calls"] == []
     # The process exits straight after the reply, yet its last word is there.
     assert "Paris" in fastvoice_json("transcribe", home / "a.wav", *TINY)["transcript"]
@@ -73,8 +85,8 @@ def test_ctrl_c_leaves_nothing_behind(home, tiny):
 
 
 @pytest.mark.models
-def test_doctor_runs_a_turn_and_names_a_remedy(home, tiny):
-    result = fastvoice("doctor", "--json", *TINY, "--set", "audio.device=no such device")
+def test_doctor_runs_a_turn_and_names_a_remedy(home, tiny, steady_voice):
+    result = fastvoice("doctor", "--json", *TINY, *steady_voice, "--set", "audio.device=no such device")
     findings = {finding["check"]: finding for finding in map(json.loads, result.stdout.splitlines())}
     assert result.returncode == 1 and "fastvoice devices" in findings["microphone"]["detail"]
     assert "Paris" in findings["turn"]["detail"] and "ttft" in findings["latency"]["detail"]
