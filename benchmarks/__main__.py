@@ -10,14 +10,16 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import ablation, acoustics, endurance, listening, report, rings, scaling, tool_calls
+from benchmarks import ablation, acoustics, endurance, faults, listening, report, rings, scaling, tool_calls, turn_rules
 from benchmarks.bench import Bench
 from fastvoice import BadInput, FastVoiceError
 
-PORTABLE = (
-    rings.EXPERIMENTS | ablation.EXPERIMENTS | scaling.EXPERIMENTS | listening.EXPERIMENTS | tool_calls.EXPERIMENTS
-)
-EXPERIMENTS = PORTABLE | endurance.EXPERIMENTS | acoustics.EXPERIMENTS
+PORTABLE = {
+    name: experiment
+    for module in (rings, ablation, scaling, listening, turn_rules, tool_calls)
+    for name, experiment in module.EXPERIMENTS.items()
+}
+EXPERIMENTS = PORTABLE | faults.EXPERIMENTS | endurance.EXPERIMENTS | acoustics.EXPERIMENTS
 QUICK = ["rings", "decomposition", "left-out", "turn-rules", "commands"]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.bench import Bench, Experiment, Row, measures
 from benchmarks.report import column
 from fastvoice.config import Table
-from fastvoice.turn import SPANS
+from fastvoice.dialogue.report import SPANS
 
 
 class Switch(NamedTuple):

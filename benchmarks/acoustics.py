@@ -13,8 +13,9 @@ from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import Clip, Speaker
 from benchmarks.endurance import daemon, family, footprint, until
 from benchmarks.virtual_room import MARKER, Room, virtual_room
-from fastvoice import Client, recordings
+from fastvoice import Client
 from fastvoice.config import Table
+from fastvoice.listening import recordings
 from stages.audio import RATE_HZ, Blocks, Samples
 from stages.errors import BadInput
 from stages.vad.engines import Silero, WakeWord
@@ -136,7 +137,7 @@ async def _wake(bench: Bench) -> None:
 
     for name, _, rows in bench.trials([*VOICES, "other sounds"], runs=1):
         if name in VOICES:
-            speak = Speaker(bench.prepare({"tts.voice": name}).settings.tts)
+            speak = Speaker(bench.prepare({"tts.voice": name}).settings.tts, repeatable=False)
             texts = [f"{phrase}.", f"{phrase}, what time is it?"] * 10  # Piper never says it the same way twice
             rows += [{"woke": wakes(speak(text).samples) > 0} for text in texts]
         else:

@@ -20,11 +20,12 @@ from num2words import num2words
 
 from benchmarks.clips import TEXTS, Clip, Speaker, from_manifest
 from fastvoice import config, models
-from fastvoice.assistant import Assistant
 from fastvoice.config import Table
-from fastvoice.requests import Requests
-from fastvoice.turn import Turn
-from stages.words import words
+from fastvoice.dialogue.report import as_json, latency_ms
+from fastvoice.dialogue.turn import Turn
+from fastvoice.runtime.assistant import Assistant
+from fastvoice.runtime.requests import Requests
+from stages.language.words import words
 
 IDLE_GAP_S = 1.2  # long enough for a Mac to unwire its GPU memory
 
@@ -113,27 +114,26 @@ class Bench:
 
 def measures(turns: list[Turn]) -> Row:
     """Of the last turn; any before it are parts that the user went on from."""
-    if not turns or not (times := turns[-1].done.played.times):
+    if not turns or not (times := turns[-1].played.times):
         return {"unanswered": 1}
-    done, work = turns[-1].done, turns[-1].done.work
+    turn, work = turns[-1], turns[-1].reply.work
     return {
-        **(turns[-1].latency_ms or {}),
+        **latency_ms(times),
         **msgspec.to_builtins(work),
         "unanswered": 0,
-        "transcript": done.transcript,
-        "reply": done.played.text,
-        "underruns": done.played.underruns,
-        "windows_per_chunk": done.played.windows / work.chunks,
-        "words_per_chunk": len(done.played.text.split()) / work.chunks,
-        "draft_ready": turns[-1].draft_ready,
+        "transcript": turn.text,
+        "reply": turn.played.text,
+        "underruns": turn.played.underruns,
+        "windows_per_chunk": turn.played.windows / work.chunks,
+        "words_per_chunk": len(turn.played.text.split()) / work.chunks,
+        "draft_ready": as_json(turn)["draft_ready"],
         "wait_ms": 1000 * (times.due - times.speech_end),
         "token_before_turn_end": times.first_token < times.committed,
         "token_after_turn_end_ms": 1000 * max(0, times.first_token - times.due),
         "cache_kb": work.cache_bytes / 1024,
         "blocked_ms": 1000 * work.blocked_s,
         "tokens_per_s": work.reply_tokens / work.generating_s if work.generating_s else None,
-        "read_ratio": sum(turn.done.work.read_tokens for turn in turns) / max(1, work.question_tokens),
-        "draft_tokens": sum(turn.done.work.draft_tokens for turn in turns),
+        "read_ratio": work.read_tokens / max(1, work.question_tokens),
     }
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvoice import config, recordings
+from fastvoice import config
+from fastvoice.listening import recordings
 from stages.audio import RATE_HZ, Resampler, Samples
 from stages.errors import BadInput
 from stages.settings import TtsSettings
@@ -44,8 +45,8 @@ def from_manifest(path: Path) -> list[Clip]:
 
 
 class Speaker:
-    def __init__(self, settings: TtsSettings) -> None:
-        self._voice = Voice(settings)
+    def __init__(self, settings: TtsSettings, repeatable: bool = True) -> None:
+        self._voice = Voice(settings, repeatable)
 
     def __call__(self, text: str, pause_s: float = 0.6) -> Clip:
         """A bar in `text` becomes a pause."""

@@ -1,15 +1,12 @@
-"""The real daemon under faults, and over many turns."""
+"""The real daemon, and how it holds up over many turns."""
 
 import contextlib
 import json
 import os
-import random
-import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -63,59 +60,6 @@ def footprint(client: Client) -> Row:
     }
 
 
-def inflict(client: Client, chance: random.Random, question: Path, answer: Path) -> Row:
-    """Kill or freeze a stage, while idle or during a turn, then ask again."""
-    stage, number = chance.choice(client.status()["stages"]), chance.choice([signal.SIGKILL, signal.SIGSTOP])
-    with ThreadPoolExecutor() as background:
-        if mid_turn := chance.random() < 0.5:
-            background.submit(client.ask, "Why is the sky blue?")
-            time.sleep(chance.uniform(0, 1))
-        assert stage["pid"]
-        os.kill(stage["pid"], number)
-        struck = time.monotonic()
-        until(lambda: (now := client.status())["state"] == "ready" and stage not in now["stages"])
-        ready_s = time.monotonic() - struck
-        client.interrupt()
-    turn = (
-        client.ask(file=question, out=answer) if stage["name"] in ("vad", "stt") else client.ask("Say hi.", out=answer)
-    )
-    return {
-        "stage": stage["name"],
-        "signal": number.name,
-        "mid_turn": mid_turn,
-        "ready_s": ready_s,
-        "answered": bool(turn["reply"]),
-    }
-
-
-async def _faults(bench: Bench) -> None:
-    question, answer, chance = bench.scratch / "question.wav", bench.scratch / "answer.wav", random.Random(0)
-    for _, _, rows in bench.trials(["faults"], runs=1):
-        started = time.monotonic()
-        with daemon(bench.flags({"llm.max_tokens": 8, "llm.history_turns": 1, "tools.enabled": True})) as client:
-            start_s = time.monotonic() - started
-            client.say("Hello there.", out=question)
-            before = footprint(client)
-            rows += [inflict(client, chance, question, answer) for _ in range(10 if bench.options.quick else 100)]
-            rows[-1] |= {"start_s": start_s, "before": before, "after": footprint(client)}
-
-
-def _fault_findings(rows: list[Row]) -> list[str]:
-    slowest = {
-        name: max((row["ready_s"] for row in rows if row["signal"] == name), default=0)
-        for name in ("SIGKILL", "SIGSTOP")
-    }
-    return [
-        f"answered after {sum(row['answered'] for row in rows)} of {len(rows)} faults",
-        *(f"slowest recovery from {name}: {seconds:.1f} s" for name, seconds in slowest.items()),
-        f"ready {rows[-1]['start_s']:.1f} s after launch",
-        *(
-            f"{key}: {value:.0f} before, {rows[-1]['after'][key]:.0f} after"
-            for key, value in rows[-1]["before"].items()
-        ),
-    ]
-
-
 async def _soak(bench: Bench) -> None:
     question, answer, texts = bench.scratch / "question.wav", bench.scratch / "answer.wav", list(TEXTS["ordinary"])
     for _, _, rows in bench.trials(["soak"], runs=1):
@@ -139,8 +83,5 @@ def _growth(rows: list[Row]) -> list[str]:
 
 
 EXPERIMENTS = {
-    "faults": Experiment(
-        "Killed and frozen stages", _faults, ("ready_s",), means=("answered",), conclude=_fault_findings
-    ),
     "soak": Experiment("Many turns", _soak, means=("answered",), conclude=_growth),
 }

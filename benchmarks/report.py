@@ -11,7 +11,7 @@ import psutil
 from matplotlib.figure import Figure
 
 from benchmarks.bench import Experiment, Row
-from fastvoice.turn import SPANS
+from fastvoice.dialogue.report import SPANS
 from stages.settings import cores
 
 LIBRARIES = ("llama-cpp-python", "mlx-lm", "parakeet-mlx", "onnxruntime", "sherpa-onnx", "piper-tts")

@@ -10,10 +10,11 @@ from benchmarks.ablation import compare
 from benchmarks.bench import Bench, Experiment, Row, measures, word_error_percent
 from benchmarks.clips import MARGIN, TEXTS
 from benchmarks.report import median
-from fastvoice import recordings
 from fastvoice.config import Table
-from fastvoice.transcription import transcribe
+from fastvoice.listening import recordings
+from fastvoice.listening.transcription import transcribe
 from stages.audio import RATE_HZ
+from stages.language import load_language
 from stages.stt.cleanup import clean
 from stages.stt.engines import load_recogniser
 
@@ -108,7 +109,8 @@ async def _recognition(bench: Bench) -> None:
         for clip in clips:
             samples = clip.samples[run * SHIFT % MARGIN : int((clip.speech_end_s + 0.08) * RATE_HZ)]
             started = time.monotonic()
-            heard.append(clean(recogniser.transcribe(np.pad(samples, (0, max(0, padded - len(samples)))))))
+            text = recogniser.transcribe(np.pad(samples, (0, max(0, padded - len(samples)))))
+            heard.append(clean(text, load_language()))
             rows.append({"pass_ms": 1000 * (time.monotonic() - started)})
         rows[-1]["word_error_percent"] = word_error_percent([clip.text or "" for clip in clips], heard)
 

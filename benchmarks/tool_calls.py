@@ -118,7 +118,7 @@ async def _questions(bench: Bench) -> None:
         async with bench.pipeline({"tools.enabled": enabled}) as pipeline:
             for text in TEXTS[kind]:
                 turn = await pipeline.ask(text)
-                reply = turn.done.played.text
+                reply = turn.played.text
                 rows.append({"text": text, "reply": reply, "called": bool(turn.calls)})
                 if kind == "ordinary":
                     rows[-1]["right"] = bool(re.search(TEXTS[kind][text], reply, re.IGNORECASE))

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from stages.errors import BadInput, FastVoiceError
 
 if TYPE_CHECKING:
-    from fastvoice.control.client import Client
-    from fastvoice.listener import Listener
+    from fastvoice.gateways.control.client import Client
+    from fastvoice.listening.listener import Listener
 
 __all__ = ["BadInput", "Client", "FastVoiceError", "Listener"]
-_HOMES = {"Client": "fastvoice.control.client", "Listener": "fastvoice.listener"}
+_HOMES = {"Client": "fastvoice.gateways.control.client", "Listener": "fastvoice.listening.listener"}
 
 
 def __getattr__(name: str) -> Any:

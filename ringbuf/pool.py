@@ -57,6 +57,11 @@ class Pool:
         pool.memory[:: mmap.PAGESIZE] = bytes(-(-size // mmap.PAGESIZE))  # fault every page in
         return pool
 
+    @classmethod
+    def private(cls, size: int) -> Self:
+        """For one process alone. It has no descriptor, and needs no closing."""
+        return cls(-1, size)
+
     def allocate(self, size: int) -> Region:
         if self._used + size > self.size:
             raise MemoryError(f"the pool has {self.size - self._used} bytes left, not {size}")

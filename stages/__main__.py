@@ -13,7 +13,7 @@ import msgspec
 from ringbuf import Pool
 from stages.errors import BadInput, FastVoiceError
 from stages.mailbox import Mailbox
-from stages.messages import Failed
+from stages.messages.health import Failed
 from stages.wiring import STAGES, SUPERVISOR, Launch, Wires
 
 MODEL_STAGES = ("stt", "llm", "tts")

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from typing import NoReturn
 
 from stages.mailbox import Mailbox
-from stages.messages import AnyMessage, Ready
+from stages.messages import Message
+from stages.messages.health import Ready
 from stages.settings import Settings
 from stages.wiring import SUPERVISOR, Wires
 
@@ -14,8 +15,10 @@ BUSY, IDLE = 0.0, HEARTBEAT_S
 
 class Actor(ABC):
     def __init__(self, name: str, settings: Settings, wires: Wires) -> None:
-        self.settings, self.wires = settings, wires
-        self.floor, self.vitals = wires.floor, wires.vitals[name]
+        self.settings = settings
+        self.wires = wires
+        self.floors = wires.floors
+        self.vitals = wires.vitals[name]
         self._mailbox = Mailbox(wires)
         self.send = self._mailbox.send
         self.load()
@@ -25,13 +28,16 @@ class Actor(ABC):
         """Load the models and warm them."""
 
     @abstractmethod
-    def handle(self, message: AnyMessage) -> None: ...
+    def handle(self, message: Message) -> None: ...
 
     @abstractmethod
     def step(self) -> float:
         """Do a little work, and return how many seconds the next step can wait."""
 
-    def report(self, message: AnyMessage) -> None:
+    def is_ready(self) -> bool:
+        return True
+
+    def report(self, message: Message) -> None:
         self.send(SUPERVISOR, message)
 
     def cycle(self) -> float:
@@ -41,9 +47,12 @@ class Actor(ABC):
         return self.step() if self._mailbox.flush() else IDLE
 
     def run(self) -> NoReturn:
-        while self.cycle() == BUSY:  # the supervisor's first commands are part of starting
-            pass
-        self.report(Ready())
+        starting = True
         while True:
-            if (rest_s := self.cycle()) > 0:
-                self.wires.bell.wait(min(rest_s, HEARTBEAT_S))
+            rest_s = self.cycle()
+            if rest_s == BUSY:
+                continue
+            if starting and self.is_ready():  # the supervisor's first commands are part of starting
+                starting = False
+                self.report(Ready())
+            self.wires.bell.wait(min(rest_s, HEARTBEAT_S))

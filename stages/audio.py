@@ -34,6 +34,22 @@ class Resampler:
         return np.concatenate([SILENCE, *(out.to_ndarray()[0] for out in self._resampler.resample(frame))])
 
 
+class Centring:
+    """Remove a constant offset, which hides speech from both Silero and a measure of level."""
+
+    FOLLOW = 0.02  # of the difference, at each block
+
+    def __init__(self) -> None:
+        self._offset: float | None = None
+
+    def __call__(self, block: Samples) -> Samples:
+        mean = float(block.sum()) / len(block)
+        if self._offset is None or not block.any():
+            self._offset = mean
+        self._offset += self.FOLLOW * (mean - self._offset)
+        return block - np.float32(self._offset)
+
+
 class Blocks:
     """Regroup a stream into blocks of one size."""
 

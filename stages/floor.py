@@ -1,12 +1,13 @@
-"""Who has the floor: a few atomic words that every process reads between steps.
+"""Who has the floor in one conversation: a few atomic words that every process reads between steps.
 
-Each reply has an epoch. It starts as a draft, and leaves that state by one compare-and-swap, so
-when the user resumes just as the wait runs out, exactly one side wins.
+Each reply has a number, its epoch. It starts as a draft, and leaves that state by one
+compare-and-swap, so when two processes want to move it at once, exactly one wins.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
+from typing import Self
 
 from ringbuf import CACHE_LINE, Doorbell, Pool, Region
 
@@ -14,13 +15,14 @@ SLOTS = 16
 _STATE_BITS = 3
 _SCALE = 1_000_000  # marks are stored in millionths
 
+Clock = Callable[[], float]
+
 
 class State(IntEnum):
     DROPPED = 0  # never heard, remembered or acted on
     DRAFT = 1
     COMMITTED = 2
-    CANCELLED = 3
-    DONE = 4
+    CLOSED = 3  # played to its end, or cut short
 
 
 class Mark(IntEnum):
@@ -39,16 +41,27 @@ _STATES = tuple(State)
 class Floor:
     BYTES = (SLOTS + 1) * CACHE_LINE
 
-    def __init__(self, pool: Pool, region: Region, watchers: Sequence[Doorbell] = ()) -> None:
-        self._words, self._start, self._watchers = pool.atomics, region.offset + CACHE_LINE, watchers
+    def __init__(
+        self, pool: Pool, region: Region, watchers: Sequence[Doorbell] = (), clock: Clock = time.monotonic
+    ) -> None:
+        self.clock = clock
+        self._words = pool.atomics
+        self._watchers = watchers
+        self._first_slot = region.offset + CACHE_LINE
         self._counter = pool.atomics.cell_u64(region.offset)
         self._paused_until = pool.atomics.cell_u64(region.offset + 8)
+
+    @classmethod
+    def private(cls, clock: Clock = time.monotonic) -> Self:
+        """A floor that no other process shares."""
+        return cls(Pool.private(cls.BYTES), Region(0, cls.BYTES), clock=clock)
 
     def open(self) -> int:
         """Start a draft, in a slot that no live reply is using."""
         for attempt in range(2 * SLOTS):
             epoch = self._counter.fetch_add(1) + 1
-            if attempt >= SLOTS or self._load(epoch)[1] not in _LIVE:
+            _, state = self._load(epoch)
+            if attempt >= SLOTS or state not in _LIVE:
                 break
         for mark in Mark:
             self._words.store_u64(self._offset(epoch, mark), 0)
@@ -57,18 +70,16 @@ class Floor:
 
     def commit(self, epoch: int, due: float) -> bool:
         self._store(epoch, Mark.DUE, due)
-        self._store(epoch, Mark.COMMITTED, time.monotonic())
+        self._store(epoch, Mark.COMMITTED, self.clock())
         return self._move(epoch, State.DRAFT, State.COMMITTED)
 
     def drop(self, epoch: int) -> bool:
         return self._move(epoch, State.DRAFT, State.DROPPED)
 
-    def cancel(self, epoch: int) -> None:
+    def close(self, epoch: int) -> None:
+        """End the reply, whether it is a draft or committed."""
         if not self.drop(epoch):
-            self._move(epoch, State.COMMITTED, State.CANCELLED)
-
-    def finish(self, epoch: int) -> None:
-        self._move(epoch, State.COMMITTED, State.DONE)
+            self._move(epoch, State.COMMITTED, State.CLOSED)
 
     def state(self, epoch: int) -> State:
         holder, state = self._load(epoch)
@@ -78,11 +89,13 @@ class Floor:
         return self.state(epoch) in _LIVE
 
     def epochs(self, *states: State) -> list[int]:
+        """Those in one of `states`; by default, the live ones."""
         return [epoch for epoch, state in map(self._load, range(SLOTS)) if state in (states or _LIVE)]
 
     def note(self, epoch: int, mark: Mark, value: float) -> None:
-        self._store(epoch, mark, value)
-        self._announce()
+        if self.is_live(epoch):  # or its slot may be another epoch's by now
+            self._store(epoch, mark, value)
+            self._announce()
 
     def noted(self, epoch: int, mark: Mark) -> float | None:
         word = self._words.load_u64(self._offset(epoch, mark))
@@ -90,17 +103,17 @@ class Floor:
 
     def pause(self, for_s: float) -> None:
         """Hold playback while the user speaks. It lapses, so a dead VAD cannot silence a reply."""
-        self._paused_until.store(int((time.monotonic() + for_s) * _SCALE))
+        self._paused_until.store(int((self.clock() + for_s) * _SCALE))
 
     def resume(self) -> None:
         self._paused_until.store(0)
 
     @property
     def paused(self) -> bool:
-        return time.monotonic() * _SCALE < self._paused_until.load()
+        return self.clock() * _SCALE < self._paused_until.load()
 
     def _offset(self, epoch: int, word: int = 0) -> int:
-        return self._start + epoch % SLOTS * CACHE_LINE + 8 * word
+        return self._first_slot + epoch % SLOTS * CACHE_LINE + 8 * word
 
     def _load(self, slot: int) -> tuple[int, State]:
         holder, state = divmod(self._words.load_u64(self._offset(slot)), 1 << _STATE_BITS)

@@ -1,12 +1,14 @@
 """Typed messages over one process's rings."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from stages.messages import AnyMessage, decode, encode
+from stages.messages import Message, decode, encode
 from stages.wiring import Wires
 
 MOST_WAITING = 4096
+
+Send = Callable[[str, Message], None]  # to the process with this name
 
 
 class Mailbox:
@@ -14,9 +16,10 @@ class Mailbox:
         self._wires = wires
         self._waiting = {reader: deque[bytes]() for reader in wires.outboxes}
 
-    def send(self, reader: str, message: AnyMessage) -> None:
-        """Never blocks: llm → tts → audio_out → llm is a cycle, and would deadlock."""
-        waiting, raw = self._waiting[reader], encode(message)
+    def send(self, reader: str, message: Message) -> None:
+        """Never blocks: the rings form cycles through the supervisor, which would deadlock."""
+        waiting = self._waiting[reader]
+        raw = encode(message)
         if waiting or not self._wires.outboxes[reader].write(raw):
             if len(waiting) == MOST_WAITING:
                 raise RuntimeError(f"{reader} has stopped reading")
@@ -32,7 +35,13 @@ class Mailbox:
     def forget(self, reader: str) -> None:
         self._waiting[reader].clear()
 
-    def receive(self) -> Iterator[tuple[str, AnyMessage]]:
-        for writer, ring in self._wires.inboxes.items():
-            while (raw := ring.read()) is not None:
-                yield writer, decode(raw)
+    def receive(self) -> list[tuple[str, Message]]:
+        """Every message with its writer, upstream writers first.
+
+        The rings are emptied in the opposite order, so a message never arrives before the one
+        upstream that led to it.
+        """
+        received: list[tuple[str, Message]] = []
+        for writer, ring in reversed(self._wires.inboxes.items()):
+            received[:0] = [(writer, decode(raw)) for raw in iter(ring.read, None)]
+        return received

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ringbuf import CACHE_LINE, Doorbell, Pool, Region, Ring
 from stages.floor import Floor
+from stages.messages import LOCAL
 from stages.settings import Settings
 
 SUPERVISOR = "supervisor"
@@ -16,18 +17,17 @@ STAGES = {
     "tts": "stages.tts.actor:TtsActor",
     "audio_out": "stages.audio_out.actor:AudioOutActor",
 }
+CONVERSATIONS = (LOCAL,)  # each has a floor
 MB = 1 << 20
 
-# Messages, by writer and reader. When one is full its writer keeps the message and stops making
-# more, but still takes commands and cancellations.
+# Messages, by writer and reader, with upstream writers first. When one is full its writer keeps the
+# message and stops making more, but still takes commands and cancellations.
 CHANNELS = {
+    **{(SUPERVISOR, stage): 12 * MB if stage == "vad" else 2 * MB for stage in STAGES},
     ("vad", "stt"): 8 * MB,
-    ("stt", "llm"): MB,
+    ("vad", "audio_out"): MB,
     ("llm", "tts"): MB,
     ("tts", "audio_out"): 16 * MB,
-    ("audio_out", "llm"): MB,
-    ("vad", "audio_out"): MB,
-    **{(SUPERVISOR, stage): 12 * MB if stage == "vad" else 2 * MB for stage in STAGES},
     **{(stage, SUPERVISOR): 2 * MB for stage in STAGES},
 }
 # Raw samples from audio callbacks to the VAD. A callback cannot wait, so when one is full the
@@ -38,7 +38,7 @@ TAPS = {"capture": MB, "echo": MB // 4}
 class Layout(Struct):
     pool_fd: int
     pool_bytes: int
-    floor: Region
+    floors: dict[int, Region]
     bells: dict[str, Doorbell]
     vitals: dict[str, Region]
     channels: dict[tuple[str, str], Region]
@@ -49,7 +49,7 @@ class Layout(Struct):
         return cls(
             pool.fd,
             pool.size,
-            pool.allocate(Floor.BYTES),
+            {conversation: pool.allocate(Floor.BYTES) for conversation in CONVERSATIONS},
             {process: Doorbell.create() for process in (SUPERVISOR, *STAGES)},
             {stage: pool.allocate(CACHE_LINE) for stage in STAGES},
             {ends: Ring.allocate(pool, capacity) for ends, capacity in CHANNELS.items()},
@@ -82,18 +82,19 @@ class Wires(NamedTuple):
     inboxes: dict[str, Ring]
     outboxes: dict[str, Ring]
     taps: dict[str, Ring]
-    floor: Floor
+    floors: dict[int, Floor]  # by conversation
     vitals: dict[str, Vitals]
 
     @classmethod
     def connect(cls, process: str, pool: Pool, layout: Layout) -> Self:
         bells = layout.bells
         rings = {ends: Ring(pool, region, bells[ends[1]], bells[ends[0]]) for ends, region in layout.channels.items()}
+        watchers = [bells[stage] for stage in ("llm", "audio_out") if stage != process]
         return cls(
             bells[process],
             {writer: ring for (writer, reader), ring in rings.items() if reader == process},
             {reader: ring for (writer, reader), ring in rings.items() if writer == process},
             {name: Ring(pool, region) for name, region in layout.taps.items()},
-            Floor(pool, layout.floor, [bells[stage] for stage in ("llm", "audio_out") if stage != process]),
+            {conversation: Floor(pool, region, watchers) for conversation, region in layout.floors.items()},
             {stage: Vitals(pool, region) for stage, region in layout.vitals.items()},
         )

@@ -33,9 +33,8 @@ def tiny():
 
 @pytest.fixture(scope="module")
 def speak(tiny):
-    """Piper as the user, without the randomness that would make every run hear something else."""
+    """Piper as the user."""
     speaker = Speaker(tiny.tts)
-    speaker._voice._scales[[0, 2]] = 0
     return lambda text, pause_s=0.6: speaker(text, pause_s).samples
 
 

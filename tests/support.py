@@ -13,12 +13,13 @@ import uvloop
 
 from benchmarks.endurance import until
 from fastvoice import config, models
-from fastvoice.assistant import Assistant
-from fastvoice.requests import Requests
-from fastvoice.tools.alarm import ring_timers
+from fastvoice.dialogue.report import as_json
+from fastvoice.runtime.assistant import Assistant
+from fastvoice.runtime.requests import Requests
 from stages.audio import RATE_HZ, to_pcm
 from stages.floor import State
-from stages.messages import Feed
+from stages.messages import LOCAL
+from stages.messages.hearing import Feed
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -69,6 +70,7 @@ class Live:
 
     def __init__(self, loop, assistant):
         self._loop, self.assistant, self.requests = loop, assistant, Requests(assistant)
+        self.floor = assistant.supervisor.wires.floors[LOCAL]
         self.events = []
         assistant.subscribers.append(self.events.append)
 
@@ -76,34 +78,34 @@ class Live:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def ask(self, text, out=None):
-        return self.start(self.requests.ask(text, out)).result().to_json()
+        return as_json(self.start(self.requests.ask(text, out)).result())
 
-    def hear(self, samples):
-        return [turn.to_json() for turn in self.start(self.requests.hear(samples)).result()]
+    def hear(self, samples, out=None):
+        return [as_json(turn) for turn in self.start(self.requests.hear(samples, out, real_time=False)).result()]
 
     def speak_over(self, samples):
         self._loop.call_soon_threadsafe(self.assistant.supervisor.send, "vad", Feed(samples.tobytes()))
 
-    def ring_timers(self):
-        return self.start(ring_timers(self.assistant, self.requests))
+    def interrupt(self):
+        self._loop.call_soon_threadsafe(self.assistant.interrupt)
 
     def reset(self):
         async def reset():
             self.assistant.reset()
-            await asyncio.sleep(0.2)
 
         self.start(reset()).result()
+        until(lambda: not self.assistant.dialogues[LOCAL].open_turns)
         self.events.clear()
 
     def until_replying(self):
-        until(lambda: self.assistant.floor.epochs(State.COMMITTED))
+        until(lambda: self.floor.epochs(State.COMMITTED))
 
     def pid(self, stage):
         return self.assistant.supervisor.processes[stage].child.pid
 
     @property
     def history(self):
-        return self.assistant.briefing("llm")[1].exchanges
+        return self.assistant.dialogues[LOCAL].history.exchanges
 
     @property
     def turns(self):

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stages.llm.chunker import LONGEST_CHARS, Chunker
+from stages.language import load_language
+from stages.tts.chunker import LONGEST_CHARS, Chunker
 from tests.support import settings
 
 SEVEN = settings({"tts.first_flush_words": 0}).tts
@@ -11,7 +12,7 @@ FRAGMENTS = ["Dr.", "3.14", "$5", "km", "**", "<think>", "</think>", "[a](b)", "
 
 
 def phrases(pieces, tts=SEVEN):
-    chunker = Chunker(tts)
+    chunker = Chunker(tts, load_language())
     return [*(phrase for piece in pieces for phrase in chunker.feed(piece)), *chunker.flush()]
 
 

@@ -101,7 +101,7 @@ def test_the_wheel_answers_outside_the_checkout(home, tiny):
     subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", home, ROOT], check=True)
     zipfile.ZipFile(next(home.glob("*.whl"))).extractall(home / "site")
     outside = {"cwd": home, "env": os.environ | {"PYTHONPATH": str(home / "site")}}
-    where = [sys.executable, "-c", "from fastvoice.paths import DATA; print(DATA)"]
+    where = [sys.executable, "-c", "from fastvoice.storage.paths import DATA; print(DATA)"]
     assert subprocess.check_output(where, text=True, **outside).startswith(str(home / "site"))
     assert (
         "Paris"

@@ -1,7 +1,8 @@
 import pytest
 
-from fastvoice import BadInput, config, models, paths
+from fastvoice import BadInput, config, models
 from fastvoice.models import hub, locate
+from fastvoice.storage import paths
 from tests.support import settings
 
 

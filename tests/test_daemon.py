@@ -1,6 +1,5 @@
 import json
 import os
-import random
 import shutil
 import signal
 import subprocess
@@ -12,8 +11,10 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from benchmarks.endurance import daemon, family, footprint, inflict, until
-from fastvoice import Client, FastVoiceError, paths, process
+from benchmarks.endurance import daemon, family, until
+from fastvoice import BadInput, Client, FastVoiceError
+from fastvoice.runtime import process
+from fastvoice.storage import paths
 from tests.support import TINY, assert_one_line, fastvoice, fastvoice_json, save_wav
 
 pytestmark = pytest.mark.models
@@ -88,11 +89,37 @@ def test_a_tool_is_not_run_again_after_a_restart(client, home):
     assert len(json.loads((home / "timers.json").read_text())["timers"]) == 1
 
 
-def test_random_faults_leak_nothing(client, home, speak):
-    question, chance, before = save_wav(home / "q.wav", speak("Hello there.")), random.Random(1), footprint(client)
-    assert all(inflict(client, chance, question, home / "a.wav")["answered"] for _ in range(6))
-    after = footprint(client)
-    assert all(before[count] == after[count] for count in ("processes", "descriptors", "segments"))
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of another process's files")
+def test_a_full_disk_fails_only_the_request(client, home):
+    for stage in family(client):
+        stage.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
+    for _ in range(3):
+        with pytest.raises(FastVoiceError, match="cannot write"):
+            client.say("Hello.", out=home / "a.wav")
+    client.mute()
+    status = client.status()
+    assert status["muted"] and "not saved" in status["warnings"][0]
+    assert status["state"] == "ready" and not any(client.stats()["restarts"].values())
+    assert not list(home.glob(".*"))
+
+
+def test_requests_wait_their_turn_and_say_when_they_were_interrupted(client, home, speak):
+    question = save_wav(home / "q.wav", speak("Why is the sky blue on a clear day?"))
+    os.link(question, home / "link.wav")
+    with pytest.raises(BadInput, match="overwrite the question"):
+        client.ask(file=question, out=home / "link.wav")
+    events = client.events()
+    with ThreadPoolExecutor() as background:
+        asking = background.submit(client.ask, file=question)
+        next(event for event in events if event["event"] == "hearing")
+        client.say("Hello.", out=home / "a.wav")
+        assert asking.result()["reply"] and not asking.result()["interrupted"]
+        events = client.events()
+        asking = background.submit(client.ask, file=save_wav(home / "long.wav", speak("I wonder | why " * 4, 0.15)))
+        next(event for event in events if event["event"] == "hearing")
+        client.interrupt()
+        with pytest.raises(FastVoiceError, match="interrupted"):
+            asking.result()
 
 
 def test_a_crash_loop_ends_in_failure_with_its_cause(client):

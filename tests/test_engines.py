@@ -12,15 +12,16 @@ from mlx.utils import tree_flatten
 from fastvoice import config
 from fastvoice.models import hub, locate
 from fastvoice.tools import builtin
+from stages.language import load_language
+from stages.language.words import words
 from stages.llm.engine import load_engine
 from stages.llm.grammar import CallDecoder
 from stages.llm.prompt import Prompt
 from stages.llm.responder import Responder
 from stages.llm.rewind import Reader, finish
-from stages.messages import Exchange
+from stages.messages.writing import Exchange
 from stages.stt.engines import load_recogniser
-from stages.tts.voice import Voice
-from stages.words import words
+from stages.tts.voice import MOST_PHONEMES, Voice
 from tests.support import hiss, silence
 
 pytestmark = pytest.mark.models
@@ -105,7 +106,7 @@ def test_control_tokens_in_a_transcript_stay_text(llm):
 
 @pytest.mark.parametrize("llm", ["llama.cpp", "mlx-lm"], indirect=True)
 def test_real_weights_answer_and_judge_endings(llm):
-    responder = Responder(load_engine(llm), llm)
+    responder = Responder(load_engine(llm), llm, load_language())
     unfinished = finish(responder.listen("What is the capital of", may_end=False))
     assert finish(responder.listen("What is the capital of France?", may_end=True)) > 20 * unfinished
     assert "Paris" in "".join(responder.reply(Exchange("What is the capital of France?", "")))
@@ -176,8 +177,16 @@ def test_windows_of_the_vocoder_equal_the_uncut_sound(tiny):
     np.testing.assert_allclose(np.concatenate(windows), whole, atol=1e-4)
 
 
+def test_no_run_of_phonemes_is_unbounded(tiny, monkeypatch):
+    voice, lengths = Voice(tiny.tts), []
+    monkeypatch.setattr(voice, "encode", lambda phonemes: lengths.append(len(phonemes)))
+    monkeypatch.setattr(voice, "vocode", lambda *_: [])
+    list(voice.speak("語" * 400))
+    assert sum(lengths) > 10 * MOST_PHONEMES >= 10 * max(lengths)
+
+
 def test_chunks_are_evenly_loud(tiny):
-    voice = Voice(tiny.tts)
+    voice = Voice(tiny.tts, repeatable=True)
     sounds = [np.concatenate(list(voice.speak(text))) for text in ("Yes.", "the weather will be fine today", "it is")]
     levels = [sound[np.abs(sound) > 0.01].std() for sound in sounds]
     assert max(levels) < 2.5 * min(levels)
@@ -189,7 +198,7 @@ def test_a_voice_with_another_graph_speaks_in_whole_chunks(tiny, tmp_path, monke
     model = onnx.load_from_string(source.read_bytes().replace(b"dec.conv_pre.weight", b"dec.conv_one.weight"))
     onnx.save(model, tmp_path / "other.onnx")
     shutil.copy(f"{source}.json", tmp_path / "other.onnx.json")
-    monkeypatch.setattr("fastvoice.paths.model_cache", lambda: tmp_path)
+    monkeypatch.setattr("fastvoice.storage.paths.model_cache", lambda: tmp_path)
     voice = Voice(config.changed(tiny.tts, {"voice": str(locate.voice(str(tmp_path / "other.onnx")))}))
     (sound,) = voice.speak("This sentence is long enough for several windows.")
     assert len(sound) > voice.rate_hz

@@ -1,7 +1,6 @@
 import contextlib
 import multiprocessing
 import time
-import typing
 
 import msgspec
 import pytest
@@ -11,6 +10,7 @@ from stages import messages
 from stages.floor import SLOTS, Floor, Mark, State
 from stages.mailbox import Mailbox
 from stages.wiring import Layout, Wires
+from tests.simulation.clock import VirtualClock
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_when_commit_and_drop_race_exactly_one_wins(floor):
         ours.send(epoch := floor.open())
         time.sleep(attempt % 3 * 1e-5)
         assert floor.commit(epoch, 0) != ours.recv()
-        floor.finish(epoch)
+        floor.close(epoch)
     ours.send(0)
     rival.join()
 
@@ -46,21 +46,23 @@ def test_a_long_reply_outlives_many_drafts(floor):
         floor.drop(floor.open())
     assert floor.epochs() == [reply]
     assert floor.noted(reply, Mark.DUE) == 12.5
-    floor.cancel(reply)
-    assert floor.state(reply) is State.CANCELLED
+    floor.close(reply)
+    assert floor.state(reply) is State.CLOSED
 
 
-def test_a_pause_lapses(floor):
+def test_a_pause_lapses():
+    clock = VirtualClock()
+    floor = Floor.private(clock)
     floor.pause(0.2)
     assert floor.paused
-    time.sleep(0.25)
+    clock.run(0.25)
     assert not floor.paused
 
 
 def example(kind):
     info = msgspec.inspect
     if isinstance(kind, info.StructType):
-        return kind.cls(*(example(field.type) for field in kind.fields))
+        return kind.cls(**{field.name: example(field.type) for field in kind.fields})
     if isinstance(kind, info.ListType):
         return [example(kind.item_type)]
     if isinstance(kind, info.UnionType | info.LiteralType):
@@ -71,7 +73,6 @@ def example(kind):
 
 @pytest.mark.parametrize("kind", messages.Message.__subclasses__())
 def test_every_message_round_trips(kind):
-    assert kind in typing.get_args(messages.AnyMessage)
     message = example(msgspec.inspect.type_info(kind))
     assert messages.decode(messages.encode(message)) == message
 
@@ -80,7 +81,7 @@ def test_a_full_ring_neither_blocks_nor_loses():
     with contextlib.closing(Pool.create()) as pool:
         layout = Layout.allocate(pool)
         writer, reader = (Mailbox(Wires.connect(stage, pool, layout)) for stage in ("llm", "tts"))
-        sent = [messages.Chunk(number, "x" * 100_000, "") for number in range(30)]
+        sent = [messages.speaking.Chunk(number, "x" * 100_000, "") for number in range(30)]
         for chunk in sent:
             writer.send("tts", chunk)
         assert not writer.flush()
@@ -89,3 +90,12 @@ def test_a_full_ring_neither_blocks_nor_loses():
             received += [message for _, message in reader.receive()]
             writer.flush()
         assert received == sent
+
+
+def test_messages_arrive_upstream_first():
+    with contextlib.closing(Pool.create()) as pool:
+        layout = Layout.allocate(pool)
+        for stage in "audio_out", "vad", "stt":
+            Mailbox(Wires.connect(stage, pool, layout)).send("supervisor", messages.health.Ready())
+        received = Mailbox(Wires.connect("supervisor", pool, layout)).receive()
+        assert [writer for writer, _ in received] == ["vad", "stt", "audio_out"]

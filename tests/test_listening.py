@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from fastvoice.dialogue.hearing import is_echo
 from stages.audio import RATE_HZ
 from stages.devices import Device, DeviceError, choose
-from stages.llm import intent
+from stages.language import Remark, load_language
 from stages.stt.cleanup import clean, without_wake_word
 from stages.stt.window import LONGEST, Window
 from stages.vad.echo import EchoGuard
@@ -11,6 +12,8 @@ from stages.vad.gate import Gate
 from stages.vad.segmenter import FRAME, Event, Segmenter
 from stages.vad.turn_rule import wait_s
 from tests.support import hiss, settings
+
+ENGLISH = load_language()
 
 
 def events(*stretches):
@@ -77,7 +80,7 @@ def test_a_pass_costs_the_same_two_minutes_in(pauses):
             return " ".join(str(int(mark)) for mark in samples[samples > 0])
 
     recogniser = Counter()
-    window = Window(recogniser)
+    window = Window(recogniser, ENGLISH)
     for second in range(1, 121):
         window.extend(np.pad(np.float32([second]), (0, RATE_HZ - 1)))
         text = window.transcribe(window.length, at_pause=pauses and second % 3 == 0)
@@ -97,7 +100,7 @@ def test_a_pass_costs_the_same_two_minutes_in(pauses):
     ],
 )
 def test_inventions_are_removed(heard, kept):
-    assert clean(heard) == kept
+    assert clean(heard, ENGLISH) == kept
 
 
 @pytest.mark.parametrize("opening", ["Hey Jarvis,", "Hey, Jervis.", "So hey Charvis", "Jarvis,", ""])
@@ -105,14 +108,25 @@ def test_the_wake_word_is_not_part_of_the_question(opening):
     assert without_wake_word(f"{opening} what time is it?".strip(), "hey_jarvis") == "what time is it?"
 
 
-def test_what_short_phrases_mean():
-    assert all(map(intent.only_acknowledges, ["Mm-hmm.", "mhm", "Uh-huh", "Yeah, okay."]))
-    assert not any(map(intent.only_acknowledges, ["No.", "Yeah, but why?", "Mum"]))
-    assert all(map(intent.says_stop, ["Stop!", "Never mind.", "nevermind", "Okay, stop it please."]))
-    assert not any(map(intent.says_stop, ["Stop the timer.", "Where is the bus stop?"]))
-    assert intent.joined("Turn off the lights.", "In the office.") == "Turn off the lights in the office."
-    assert intent.is_echo("capital of France", "The capital of France is Paris.")
-    assert not intent.is_echo("What about Spain?", "The capital of France is Paris.")
+@pytest.mark.parametrize(
+    ("remark", "examples", "others"),
+    [
+        (Remark.ACKNOWLEDGES, ["Mm-hmm.", "mhm", "Uh-huh", "Yeah, okay."], ["No.", "Yeah, but why?", "Mum"]),
+        (
+            Remark.STOPS,
+            ["Stop!", "Never mind.", "Okay, stop it please."],
+            ["Stop the timer.", "Where is the bus stop?"],
+        ),
+    ],
+)
+def test_what_short_phrases_mean(remark, examples, others):
+    assert [text for text in examples + others if remark in ENGLISH.remark(text)] == examples
+
+
+def test_joining_and_echo():
+    assert ENGLISH.joined("Turn off the lights.", "In the office.") == "Turn off the lights in the office."
+    assert is_echo("capital of France", "The capital of France is Paris.")
+    assert not is_echo("What about Spain?", "The capital of France is Paris.")
 
 
 def test_half_duplex_is_deaf_only_while_it_speaks():

@@ -1,13 +1,10 @@
-import contextlib
-
 import numpy as np
 import pytest
 
-from ringbuf import Pool
 from stages.audio_out.reply import Reply
 from stages.audio_out.tape import CAPACITY, Tape
 from stages.floor import Floor
-from stages.messages import Chunk, Sound
+from stages.messages.speaking import Chunk, Play, Sound
 
 RATE_HZ = 16_000
 
@@ -15,7 +12,7 @@ RATE_HZ = 16_000
 class Deck:
     def __init__(self, floor, lead_in_s=0):
         self.floor, self.tape, self.now = floor, Tape(floor), 1.0
-        self.reply = Reply(floor.open(), lead_in_s)
+        self.reply = Reply(Play(floor.open()), lead_in_s)
 
     def add(self, text, samples):
         epoch = self.reply.epoch
@@ -34,8 +31,7 @@ class Deck:
 
 @pytest.fixture
 def deck():
-    with contextlib.closing(Pool.create(1 << 16)) as pool:
-        yield Deck(Floor(pool, pool.allocate(Floor.BYTES)))
+    return Deck(Floor.private())
 
 
 def test_a_draft_is_held_until_committed_and_a_pause_loses_nothing(deck):
@@ -55,7 +51,7 @@ def test_after_a_cancel_no_old_audio_follows_and_only_heard_words_are_reported(d
         deck.add(text, np.full(1000, 0.5))
     deck.commit()
     deck.play(1600)
-    deck.floor.cancel(deck.reply.epoch)
+    deck.floor.close(deck.reply.epoch)
     assert not deck.play(100).any()
     assert deck.reply.report(interrupted=True).text == "one two three"
 

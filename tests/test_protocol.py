@@ -11,12 +11,14 @@ import uvloop
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastvoice import BadInput, paths
+from fastvoice import BadInput
 from fastvoice.cli.output import printable
-from fastvoice.control import protocol, server
-from fastvoice.control.protocol import Request
-from fastvoice.stats import HEADER, KEPT, Records
-from fastvoice.turn import KEYS, SPANS, latency_ms
+from fastvoice.dialogue.report import KEYS, SPANS, latency_ms
+from fastvoice.gateways.control import protocol, server
+from fastvoice.gateways.control.protocol import Request
+from fastvoice.runtime import instance
+from fastvoice.storage import paths
+from fastvoice.storage.latency import HEADER, KEPT, Records
 from stages.messages import Timeline
 
 COMMANDS = st.sampled_from(typing.get_args(protocol.Command))
@@ -123,6 +125,13 @@ def test_records_from_a_newer_release_are_kept_aside(home):
     (home / "latency.jsonl").write_text('{"version": 2}\n')
     assert Records(home / "latency.jsonl").summary()["turns"] == 0
     assert next(home.glob("*.unreadable")).read_text() == '{"version": 2}\n'
+
+
+@pytest.mark.parametrize("pid", [-5, 0, 2**40])
+def test_an_impossible_process_id_does_not_stop_the_start(home, pid):
+    (home / "children.json").write_text(json.dumps({"version": 1, "started": {pid: 1.0}}))
+    with instance.only_daemon():
+        assert list(home.glob("children.json.*.unreadable"))
 
 
 def test_text_never_becomes_a_terminal_escape():

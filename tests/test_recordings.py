@@ -4,10 +4,11 @@ import av
 import numpy as np
 import pytest
 
-from fastvoice import BadInput, recordings
-from fastvoice.transcription import transcribe
+from fastvoice import BadInput
+from fastvoice.listening import recordings
+from fastvoice.listening.transcription import transcribe
 from stages.audio import RATE_HZ
-from stages.words import words
+from stages.language.words import words
 from tests.support import hiss, save_wav, silence
 
 FORMATS = [

@@ -4,16 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fastvoice.dialogue.history import History
 from fastvoice.tools import builtin
 from stages.errors import BadInput
+from stages.language import load_language
 from stages.llm.engine import Vocabulary
 from stages.llm.prompt import Prompt
-from stages.llm.responder import TOO_LONG, Responder
+from stages.llm.responder import Responder
 from stages.llm.rewind import Reader, SentenceEnd, finish
-from stages.messages import Exchange, ToolCall
+from stages.messages.writing import Exchange, ToolCall
 from tests.fakes import CONTROLS, PLAIN_TEMPLATE, ByteEngine
 from tests.support import settings
 
+ENGLISH = load_language()
 CALLS = "{% for c in m.tool_calls or [] %}CALL {{ c.function | tojson }}{% endfor %}"
 WITH_CALLS = PLAIN_TEMPLATE.replace("{{ m.content }}", "{{ m.content }}" + CALLS)
 TAGGED = "{% if tools %}{{ tools | tojson }} Use <tool_call>.{% endif %}" + WITH_CALLS
@@ -34,7 +37,7 @@ def test_any_series_of_prompts_predicts_as_a_fresh_read(prompts, trims, data):
 @pytest.mark.parametrize(("rewind", "expected"), [(True, len("hat is it")), (False, len("I see what is it"))])
 def test_only_the_changed_tail_is_read(rewind, expected):
     engine = ByteEngine()
-    responder = Responder(engine, settings({"llm.rewind": rewind}).llm)
+    responder = Responder(engine, settings({"llm.rewind": rewind}).llm, ENGLISH)
     finish(responder.listen("I see water.", may_end=False))
     assert engine.text(engine.cache).endswith("I see water")
     engine.tokens_read = 0
@@ -66,11 +69,13 @@ def test_a_template_without_a_system_role_still_gets_the_prompt():
 @pytest.mark.parametrize(("context_tokens", "least_kept"), [(4096, 6), (500, 1)])
 def test_200_turns_keep_the_system_prompt_and_the_latest(context_tokens, least_kept):
     engine, llm = ByteEngine(script="Yes."), settings({"llm.context_tokens": context_tokens}).llm
-    responder = Responder(engine, llm)
+    responder = Responder(engine, llm, ENGLISH)
+    history = History(llm)
     for number in range(200):
         exchange = Exchange(f"Question {number}?", "")
         exchange.reply = "".join(responder.reply(exchange))
-        responder.remember(exchange)
+        history.remember(exchange, now=0)
+        responder.use_history(history.exchanges)
         finish(responder.prepare())
         prompt = engine.text(engine.cache)
         assert llm.system_prompt in prompt and len(engine.cache) < context_tokens
@@ -78,20 +83,21 @@ def test_200_turns_keep_the_system_prompt_and_the_latest(context_tokens, least_k
     assert "Question 180?" not in prompt
 
 
-def test_a_conversation_expires():
-    responder = Responder(ByteEngine(), settings({"llm.forget_after_s": 60}).llm)
-    responder.remember(Exchange("Hello?", "Hi."))
-    finish(responder.prepare())
-    assert responder.history
-    responder.spoke_at -= 61
-    finish(responder.prepare())
-    assert not responder.history
+def test_a_conversation_expires_in_sleep_too():
+    history = History(settings({"llm.forget_after_s": 60}).llm)
+    history.remember(Exchange("Hello?", "Hi."), now=100)
+    history.age(now=130, slept_s=0)
+    assert history.exchanges
+    history.age(now=131, slept_s=30)
+    assert not history.exchanges
 
 
 def test_what_cannot_fit_is_refused():
-    assert "".join(Responder(ByteEngine(), settings().llm).reply(Exchange("x" * 5000, ""))) == TOO_LONG
+    assert "".join(Responder(ByteEngine(), settings().llm, ENGLISH).reply(Exchange("x" * 5000, ""))) == ENGLISH.say(
+        "dialogue.too_long"
+    )
     with pytest.raises(BadInput, match="context_tokens"):
-        Responder(ByteEngine(), settings({"llm.system_prompt": "x" * 5000}).llm)
+        Responder(ByteEngine(), settings({"llm.system_prompt": "x" * 5000}).llm, ENGLISH)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +111,7 @@ def test_what_cannot_fit_is_refused():
 )
 def test_a_call_is_decoded_in_the_models_format_and_never_spoken(template, script, listed):
     engine = ByteEngine(template, script=script)
-    responder = Responder(engine, settings({"llm.context_tokens": 9000}).llm)
+    responder = Responder(engine, settings({"llm.context_tokens": 9000}).llm, ENGLISH)
     responder.use_tools(builtin.specs())
     assert not "".join(responder.reply(Exchange("Time my eggs", ""), may_call=True))
     assert finish(responder.reply(Exchange("Time my eggs", ""), may_call=True)) == ToolCall(
@@ -116,7 +122,7 @@ def test_a_call_is_decoded_in_the_models_format_and_never_spoken(template, scrip
 
 @pytest.mark.parametrize("seed", range(10))
 def test_even_a_random_model_writes_valid_calls(seed):
-    responder = Responder(ByteEngine(script="{"), settings().llm)
+    responder = Responder(ByteEngine(script="{"), settings().llm, ENGLISH)
     responder.use_tools(builtin.specs())
     call = finish(responder.reply(Exchange(f"Question {seed}", ""), may_call=True))
     jsonschema.validate(call.arguments, next(spec.schema for spec in builtin.specs() if spec.name == call.name))

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -14,10 +15,12 @@ import pytest
 from benchmarks.acoustics import STORY, interrupt, occupied_room, turns
 from benchmarks.clips import Clip
 from benchmarks.endurance import family, until
+from benchmarks.faults import Ordeal
 from benchmarks.virtual_room import virtual_room
-from fastvoice import neighbour, paths
-from stages.words import words
-from tests.support import TINY
+from fastvoice.runtime import instance
+from fastvoice.storage import paths
+from stages.language.words import words
+from tests.support import TINY, silence
 
 pytestmark = [pytest.mark.models, pytest.mark.skipif(not shutil.which("pulseaudio"), reason="needs PulseAudio")]
 FRANCE = "What is the capital of France?"
@@ -75,7 +78,7 @@ def test_devices_are_held_only_while_needed(home, tiny):
         client.say("Hi.")
         until(lambda: "ALSA" not in pactl(room, "list", "sink-inputs"), 10)
         assert recording(room)
-        with neighbour.talking():
+        with instance.talking():
             until(lambda: not recording(room), 10)
         until(lambda: recording(room), 10)
         client.mute()
@@ -85,13 +88,17 @@ def test_devices_are_held_only_while_needed(home, tiny):
         assert not recording(room)
 
 
-def test_recovery_from_overflow_and_from_a_stalled_device(home, speak):
+def test_recovery_from_lost_sound_and_from_a_stalled_device(home, speak):
     with occupied_room(TINY, echo_db=None) as (room, client, events):
         vad = client.status()["stages"][0]["pid"]
-        os.kill(vad, signal.SIGSTOP)
-        time.sleep(2)
-        os.kill(vad, signal.SIGCONT)
-        time.sleep(1)
+        with ThreadPoolExecutor() as background:
+            background.submit(room.play, speak("I wonder | why " * 4, 0.15))
+            until(lambda: any(event["event"] == "hearing" for event in events))
+            os.kill(vad, signal.SIGSTOP)
+            time.sleep(1.5)
+            os.kill(vad, signal.SIGCONT)
+        until(lambda: any("sound from the microphone was lost" in event.get("message", "") for event in events))
+        room.play(silence(2))
         assert ask_aloud(room, events, speak(FRANCE))["reply"]
         assert len(paths.log_file().read_text().splitlines()) < 10
         pactl(room, "suspend-sink", "bus", "1")
@@ -104,6 +111,17 @@ def test_recovery_from_overflow_and_from_a_stalled_device(home, speak):
         processes = family(client)
         client.stop()
         assert not psutil.wait_procs(processes, 10)[1]
+
+
+def test_a_stage_lost_in_mid_sentence_changes_nothing_and_leaks_nothing(home, speak):
+    with occupied_room(TINY | {"llm.max_tokens": 4}, echo_db=None) as (room, client, events):
+        ordeal = Ordeal(room, client, events, speak, home / "a.wav")
+        before = ordeal.footprint()
+        for stage in "stt", "vad":
+            result = ordeal.inflict(stage, signal.SIGKILL, sentence=0, at_s=0.9)
+            assert result["answered"] and result["turn_lost"] and not result["harmed"]
+        after = ordeal.footprint()
+    assert all(before[count] == after[count] for count in ("processes", "descriptors", "segments"))
 
 
 def test_talk(home, speak):

@@ -8,7 +8,8 @@ import time
 
 import pytest
 
-from fastvoice import FastVoiceError, host
+from fastvoice import FastVoiceError
+from fastvoice.runtime import host
 from fastvoice.service import launchd
 from tests.support import fastvoice
 

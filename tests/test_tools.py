@@ -1,4 +1,3 @@
-import asyncio
 import contextlib
 import http.server
 import json
@@ -7,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 import uvloop
@@ -14,11 +14,14 @@ import uvloop
 from benchmarks.clips import read_rows
 from benchmarks.tool_calls import OWN_COMMANDS, essence, expected_call, spellings
 from fastvoice import BadInput
+from fastvoice.runtime.tasks import Tasks
+from fastvoice.storage import clocks
 from fastvoice.tools import builtin, timers
 from fastvoice.tools.toolbox import ToolRunner
-from stages.llm.claims import falsely_claims
-from stages.llm.direct import DirectRoutes
-from stages.messages import ToolCall, ToolRequest, ToolSpec
+from stages.language import load_language
+from stages.language.english.claims import falsely_claims
+from stages.language.english.templates import DirectRoutes
+from stages.messages.writing import ToolCall, ToolSpec
 from tests.support import ROOT, settings
 
 EXAMPLES = ROOT / "examples"
@@ -103,24 +106,38 @@ def test_timers_say_what_really_happened(home):
     assert builtin.list_timers("Pizza").startswith("The pizza timer has 1 hour, 5 minutes")
     assert builtin.cancel_timer(seconds=60) == "Cancelled the timer for 1 minute."
     builtin.set_timer(0)
-    assert [timer.seconds for timer in timers.take_due()] == [0]
+    assert [timer.seconds for timer in timers.running() if timer.ends_at <= time.time()] == [0]
+    timers.remove(timers.due(load_language())[0].key)
     assert builtin.cancel_timer(all=True) == "Cancelled the pizza timer."
 
 
 def test_version_1_of_the_timers_file(home):
     (home / "timers.json").write_text('{"version": 1, "timers": [{"seconds": 60, "ends_at": 5.5, "name": "tea"}]}')
-    assert timers.running() == [timers.Timer(60, 5.5, "tea")]
+    (alarm,) = timers.due(load_language())
+    assert alarm.details == {"name": "tea", "seconds": 60} and "ago" in alarm.words
+    timers.remove(alarm.key)
+    assert not timers.running()
+
+
+def test_setting_the_wall_clock_moves_no_timer_even_after_a_reboot(home, monkeypatch):
+    builtin.set_timer(600)
+    wall_clock = time.time
+    monkeypatch.setattr(time, "time", lambda: wall_clock() + 3600)
+    assert not timers.due(load_language())
+    monkeypatch.setattr(clocks, "boot_id", lambda: "the next boot")
+    monkeypatch.setattr(clocks, "uptime_s", lambda: 5)
+    assert timers.running()[0].ends_at - time.time() == pytest.approx(600, abs=30)
 
 
 def run_tools(changes, *requests):
-    """Each request is a name and arguments, perhaps after an epoch and a first epoch."""
+    """Each request is a name and arguments."""
 
     async def run():
-        async with ToolRunner(settings(changes).tools, lambda: None) as runner:
-            whole = [request if len(request) == 4 else (n, n, *request) for n, request in enumerate(requests)]
-            calls = [await runner.run(ToolRequest(*request[:2], ToolCall(*request[2:]))) for request in whole]
-            await asyncio.sleep(0)
-            return runner, [(call.ok, call.result) for call in calls]
+        runner, tasks = ToolRunner(settings(changes), load_language(), lambda: None), Tasks()
+        await runner.connect(tasks)
+        results = [await runner.run(ToolCall(*request), replaces=[]) for request in requests]
+        await tasks.cancel()
+        return runner, results
 
     return uvloop.run(run())
 
@@ -128,12 +145,6 @@ def run_tools(changes, *requests):
 def stdio(script, *arguments, allow=("*",), **more):
     command = [sys.executable, str(EXAMPLES / script), *map(str, arguments)]
     return {"tools.servers.example": {"command": command, "allow": list(allow), **more}}
-
-
-def test_a_merged_turn_sets_one_timer(home):
-    runner, _ = run_tools({}, *[(epoch, 1, "set_timer", {"seconds": s}) for epoch, s in [(1, 600), (2, 900), (3, 900)]])
-    assert [timer.seconds for timer in timers.running()] == [900]
-    assert runner.started == 2
 
 
 def test_tools_can_be_turned_off(home):

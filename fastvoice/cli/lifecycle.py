@@ -10,14 +10,16 @@ from logging.handlers import RotatingFileHandler
 
 import uvloop
 
-from fastvoice import instance, models, paths
+from fastvoice import models
 from fastvoice.cli.arguments import configuration, passed_on
 from fastvoice.cli.output import Formatter, show_json
 from fastvoice.cli.remote import show_status
-from fastvoice.control.client import Client, NoDaemon, send
-from fastvoice.control.protocol import Request
-from fastvoice.daemon import Daemon, for_daemon
+from fastvoice.gateways.control.client import Client, NoDaemon, send
+from fastvoice.gateways.control.protocol import Request
+from fastvoice.runtime import instance
+from fastvoice.runtime.daemon import Daemon, for_daemon
 from fastvoice.service import MANAGERS, native_manager
+from fastvoice.storage import paths
 from stages.errors import BadInput, FastVoiceError
 
 LOG_BYTES, LOG_FILES = 1 << 20, 3

@@ -1,13 +1,16 @@
 """Commands that only pass a request to the daemon."""
 
+import logging
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import show_event, show_json, show_table
-from fastvoice.control.client import Client, Status, send
-from fastvoice.control.protocol import Request
+from fastvoice.gateways.control.client import Client, Status, send
+from fastvoice.gateways.control.protocol import Request
+
+log = logging.getLogger(__name__)
 
 
 def _check_flags(arguments: Namespace) -> None:
@@ -21,6 +24,10 @@ def command(arguments: Namespace) -> None:
     result = send(Request(arguments.command))
     if arguments.json:
         show_json(result)
+    elif arguments.command in ("mute", "unmute"):
+        for warning in result["warnings"]:
+            if warning.startswith(arguments.command):
+                log.warning(warning)
 
 
 def show_status(status: Status, as_json: bool) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from fastvoice import doctor as diagnosis
+from fastvoice.cli import diagnosis
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import printable, show_json, show_table
 from fastvoice.models import is_local, prepare

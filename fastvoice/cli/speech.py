@@ -12,14 +12,16 @@ from typing import Any, NoReturn, TypeVar
 
 import uvloop
 
-from fastvoice import config, models, neighbour, recordings, transcription
-from fastvoice.assistant import Assistant
+from fastvoice import config, models
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import printable, show_event, show_json, show_turn
-from fastvoice.control import client
-from fastvoice.control.protocol import OtherSettings, Request
-from fastvoice.requests import Requests, check_output, checked_text, perform
-from fastvoice.tools.alarm import ring_timers
+from fastvoice.gateways.control import client
+from fastvoice.gateways.control.protocol import OtherSettings, Request
+from fastvoice.listening import recordings, transcription
+from fastvoice.runtime import instance
+from fastvoice.runtime.assistant import Assistant
+from fastvoice.runtime.microphone import follow_devices
+from fastvoice.runtime.requests import Requests, check_output, checked_text, perform
 from stages.devices import Direction, choose, list_devices
 from stages.errors import BadInput
 from stages.settings import AudioSettings
@@ -57,7 +59,7 @@ def talk(arguments: Namespace) -> None:
         raise BadInput("talk needs a microphone that listens; audio.device=none and listen.mode=push suit the daemon")
     _check_device(configured.settings.audio, "input")
     _check_device(configured.settings.audio, "output")
-    with neighbour.talking():
+    with instance.talking():
         run(_talk(models.prepare(configured), arguments.json))
 
 
@@ -66,8 +68,8 @@ async def _talk(prepared: models.Prepared, as_json: bool) -> NoReturn:
         await assistant.supervisor.until_ready()
         assistant.microphone = True
         assistant.subscribers.append(show_json if as_json else show_event)
-        assistant.spawn(neighbour.follow_devices(assistant))
-        assistant.spawn(ring_timers(assistant, Requests(assistant)))
+        assistant.rings_alarms = lambda: True
+        assistant.tasks.supervise("following the devices", lambda: follow_devices(assistant))
         for warning in assistant.warnings[len(prepared.warnings) :]:
             log.warning(warning)
         log.info("Listening. Ctrl-C ends.")
@@ -79,8 +81,7 @@ async def _talk(prepared: models.Prepared, as_json: bool) -> NoReturn:
 def ask(arguments: Namespace) -> None:
     if arguments.file:
         recordings.read_question(arguments.file)
-        if arguments.out and arguments.out.resolve() == arguments.file.resolve():
-            raise BadInput("--out would overwrite the question; choose another file")
+        check_output(arguments.out, question=arguments.file)
         request = Request("ask", file=str(arguments.file.absolute()))
     else:
         request = Request("ask", text=checked_text(arguments.text))
@@ -92,13 +93,15 @@ def say(arguments: Namespace) -> None:
     result = _submit(Request("say", text=checked_text(arguments.text)), arguments, ("tts", "audio_out"))
     if arguments.json:
         show_json(result)
+    client.require_whole_file(result, arguments.out)
 
 
 def _submit(request: Request, arguments: Namespace, stages: Collection[str]) -> dict[str, Any]:
     """To the daemon if one is running with these settings, or else to stages of our own."""
     configured = configuration(arguments)
     check_output(arguments.out)
-    request.out, request.settings = arguments.out and str(arguments.out.absolute()), configured.flags
+    request.out = arguments.out and str(arguments.out.absolute())
+    request.settings = configured.flags
     with contextlib.suppress(client.NoDaemon, OtherSettings):
         return client.send(request)
     changes = {"listen.mode": "open"} | ({"audio.device": "none"} if arguments.out else {})

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fastvoice import config, paths
+from fastvoice import config
 from fastvoice.config import Config, Table
 from fastvoice.models import hub, locate, smart_turn
+from fastvoice.storage import paths
 from stages.errors import BadInput
 from stages.settings import Settings
 from stages.vad.turn_rule import hears_sound

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from fastvoice import paths
+from fastvoice.storage import paths
 from stages.errors import BadInput
 
 VERSION = 1  # raise it when a converter's output changes

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from fastvoice import paths
+from fastvoice.storage import paths
 from stages.errors import BadInput, FastVoiceError
 
 log = logging.getLogger(__name__)

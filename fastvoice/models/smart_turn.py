@@ -3,8 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from fastvoice import paths
 from fastvoice.models import hub
+from fastvoice.storage import paths
 from stages.errors import FastVoiceError
 
 REPOSITORY = "pipecat-ai/smart-turn-v3"

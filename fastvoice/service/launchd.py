@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
-from fastvoice import paths
 from fastvoice.service.manager import Manager, environment, run, service_name
+from fastvoice.storage import paths
 from stages.errors import FastVoiceError
 
 NOT_LOADED = (3, 113)

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from pathlib import Path
 
-from fastvoice import paths
+from fastvoice.storage import paths
 from stages.errors import FastVoiceError
 
 # What decides where files are found. PATH lets tool servers find Homebrew, which launchd's lacks.

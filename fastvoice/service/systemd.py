@@ -5,8 +5,8 @@ from string import Template
 
 import platformdirs
 
-from fastvoice import paths
 from fastvoice.service.manager import Manager, environment, run, service_name
+from fastvoice.storage import paths
 
 
 def _quoted(word: str) -> str:

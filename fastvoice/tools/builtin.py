@@ -6,51 +6,54 @@ from datetime import datetime
 
 import msgspec
 
-from fastvoice import config, paths
+from fastvoice import config
+from fastvoice.storage import paths
 from fastvoice.tools import timers
-from fastvoice.tools.timers import Timer, duration
-from stages.messages import ToolCall, ToolSpec
+from fastvoice.tools.timers import Timer
+from stages.language import load_language
+from stages.messages.writing import ToolCall, ToolSpec
 
 MOST_TIMERS = 50
 
+_language = load_language()
+say = _language.say
+
 
 def get_time() -> str:
-    now = datetime.now()
-    return f"It is {now.hour % 12 or 12}:{now:%M} {'AM' if now.hour < 12 else 'PM'}."
+    return say("clock.time", now=datetime.now())
 
 
 def get_date() -> str:
-    now = datetime.now()
-    return f"It is {now:%A, %B} {now.day}, {now.year}."
+    return say("clock.date", now=datetime.now())
 
 
 def set_timer(seconds: int, name: str = "") -> str:
     with timers.editing() as running:
         if len(running) >= MOST_TIMERS:
-            return f"No timer was set, because {MOST_TIMERS} are running already."
-        running.append(Timer(int(seconds), time.time() + seconds, name.lower()))
-    return f"{f'{name} timer'.strip().capitalize()} set for {duration(int(seconds))}."
+            return say("timer.too_many", count=MOST_TIMERS)
+        running.append(Timer(int(seconds), time.time() + seconds, name.lower(), key=timers.new_key()))
+    return say("timer.set", name=name, seconds=seconds)
 
 
 def cancel_timer(name: str = "", seconds: int = 0, all: bool = False) -> str:
     with timers.editing() as running:
         found = list(running) if all else _matching(running, name, seconds)
         if not found:
-            return "There is no such timer." if running else "There are no timers."
-        if not all and len({timer.title for timer in found}) > 1:
-            return f"Nothing was cancelled. Say which one: the {', or the '.join(timer.title for timer in found)}."
+            return say("timer.no_such" if running else "timer.none")
+        if not all and len({timer.title(_language) for timer in found}) > 1:
+            return say("timer.which", titles=[timer.title(_language) for timer in found])
         found = found if all else found[-1:]
         running[:] = [timer for timer in running if timer not in found]
-    return f"Cancelled the {found[0].title}." if len(found) == 1 else f"Cancelled {len(found)} timers."
+    return say("timer.cancelled", titles=[timer.title(_language) for timer in found])
 
 
 def list_timers(name: str = "", seconds: int = 0) -> str:
     running = timers.running()
     reports = [
-        f"The {timer.title} has {duration(max(0, round(timer.ends_at - time.time())))} left."
+        say("timer.left", title=timer.title(_language), seconds=max(0, timer.ends_at - time.time()))
         for timer in _matching(running, name, seconds)
     ]
-    return " ".join(reports) or ("There is no such timer." if running else "There are no timers.")
+    return " ".join(reports) or say("timer.no_such" if running else "timer.none")
 
 
 def _matching(running: list[Timer], name: str, seconds: int) -> list[Timer]:

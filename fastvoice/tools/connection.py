@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent, Tool
 
-from stages.messages import ToolSpec
+from stages.messages.writing import ToolSpec
 from stages.settings import ServerSettings
 
 CONNECT_WITHIN_S = 20
@@ -40,7 +40,9 @@ def _cause(error: BaseException) -> str:
 
 class Connection:
     def __init__(self, name: str, settings: ServerSettings, on_change: Callable[[], None]) -> None:
-        self._name, self._settings, self._on_change = name, settings, on_change
+        self.name = name
+        self._settings = settings
+        self._on_change = on_change
         self.specs: list[ToolSpec] = []
         self.warning = ""
         self.tried = asyncio.Event()
@@ -59,7 +61,7 @@ class Connection:
                 except Exception as error:
                     errors.seek(0)
                     last_words = errors.read().strip().rpartition("\n")[2][:200]
-                    self.warning = f"the tools of {self._name} are unavailable: {last_words or _cause(error)}"
+                    self.warning = f"the tools of {self.name} are unavailable: {last_words or _cause(error)}"
                     failures += 1
             self._connected.clear()
             self._broken.clear()
@@ -89,7 +91,7 @@ class Connection:
             tools += page.tools
         allowed = {rule: [tool.name for tool in tools if fnmatchcase(tool.name, rule)] for rule in self._settings.allow}
         missing = [rule for rule, names in allowed.items() if not names]
-        self.warning = f"{self._name} has no tool called {', '.join(missing)}" if missing else ""
+        self.warning = f"{self.name} has no tool called {', '.join(missing)}" if missing else ""
         specs = [_spec(tool) for tool in tools if any(tool.name in names for names in allowed.values())]
         if specs != self.specs:
             self.specs = specs

@@ -1,42 +1,40 @@
-"""Every tool behind one door, with the record that makes each call run at most once."""
+"""Every tool behind one door."""
 
 import asyncio
+import logging
 import os
 import sys
-from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import jsonschema
+import msgspec
 from msgspec.structs import replace
 from referencing import Registry
 
+from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools import builtin
-from stages.messages import ToolCall, ToolRequest, ToolSpec
-from stages.settings import ServerSettings, ToolSettings
+from stages.language import Language
+from stages.messages.writing import ToolCall, ToolSpec
+from stages.settings import ServerSettings, Settings
 
 if TYPE_CHECKING:
     from fastvoice.tools.connection import Connection
 
-
-@dataclass
-class _Run:
-    epoch: int
-    first_epoch: int
-    call: ToolCall
-    finished: asyncio.Event
+log = logging.getLogger(__name__)
 
 
 class ToolRunner:
-    def __init__(self, settings: ToolSettings, on_change: Callable[[], None]) -> None:
-        self._settings, self._on_change = settings, on_change
-        self._builtin = builtin.specs() if settings.enabled and settings.builtin else []
+    def __init__(self, settings: Settings, language: Language, on_change: Callable[[], None]) -> None:
+        self._settings = settings.tools
+        self._language = language
+        self._on_change = on_change
+        self._most_bytes = settings.llm.context_tokens  # of descriptions, which then fill under half the context
+        self._builtin = builtin.specs() if self._settings.enabled and self._settings.builtin else []
         self._connections: list[Connection] = []
-        self._runs = deque[_Run](maxlen=64)
-        self.started = 0
 
-    async def __aenter__(self) -> Self:
+    async def connect(self, tasks: Tasks) -> None:
+        """Returns once each server has been tried."""
         servers = dict(self._settings.servers)
         if functions := self._settings.functions:
             command = [sys.executable, "-P", "-m", "fastvoice.tools.function_server", *functions]
@@ -45,72 +43,63 @@ class ToolRunner:
             from fastvoice.tools.connection import Connection
 
             self._connections = [Connection(name, server, self._on_change) for name, server in servers.items()]
-        self._tasks = [asyncio.create_task(connection.maintain()) for connection in self._connections]
+        for connection in self._connections:
+            tasks.supervise(f"the connection to {connection.name}", connection.maintain)
         for connection in self._connections:
             await connection.tried.wait()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._on_change()
 
     @property
     def specs(self) -> list[ToolSpec]:
         """Where two share a name, the first is used."""
-        settings, specs = self._settings, dict[str, ToolSpec]()
-        for spec in (*self._builtin, *(spec for connection in self._connections for spec in connection.specs)):
-            templates = [*settings.templates.get(spec.name, []), *spec.templates]
-            specs.setdefault(spec.name, replace(spec, confirm=spec.name in settings.confirm, templates=templates))
+        specs: dict[str, ToolSpec] = {}
+        for spec in (*self._builtin, *(spec for connection in self._usable() for spec in connection.specs)):
+            templates = [*self._settings.templates.get(spec.name, []), *spec.templates]
+            specs.setdefault(spec.name, replace(spec, templates=templates))
         return list(specs.values())
 
     @property
     def warnings(self) -> list[str]:
         named = {*self._settings.confirm, *self._settings.templates} if self._settings.enabled else set()
         unknown = sorted(named - {spec.name for spec in self.specs})
-        found = [connection.warning for connection in self._connections if connection.warning]
-        return found + [f"the settings name a tool {name}, but there is none" for name in unknown]
+        left_out = [connection.name for connection in self._connections if connection not in self._usable()]
+        return [
+            *(connection.warning for connection in self._connections if connection.warning),
+            *(f"{name} has more tools than the model can read; allow fewer" for name in left_out),
+            *(f"the settings name a tool {name}, but there is none" for name in unknown),
+        ]
 
-    def calls(self, epoch: int) -> list[ToolCall]:
-        return [run.call for run in self._runs if run.epoch == epoch]
-
-    async def run(self, request: ToolRequest) -> ToolCall:
-        call = request.call
-        earlier = [run for run in self._runs if run.first_epoch == request.first_epoch and run.call.name == call.name]
-        for run in earlier:
-            if run.call.arguments == call.arguments:
-                run.epoch = request.epoch
-                await run.finished.wait()
-                return run.call
-        for run in earlier:
-            if run.epoch != request.epoch and self._is_builtin(call):  # made before the user went on
-                builtin.undo(run.call)
-                self._runs.remove(run)
-        call.ok, call.result = False, "It has not finished."
-        self._runs.append(run := _Run(request.epoch, request.first_epoch, call, asyncio.Event()))
-        self.started += 1
-        call.ok, result = await self._attempt(call)
-        limit = self._settings.max_result_chars
-        call.result = result if len(result) <= limit else f"{result[: limit - 1]}…"
-        run.finished.set()
-        return call
-
-    def _is_builtin(self, call: ToolCall) -> bool:
-        return any(spec.name == call.name for spec in self._builtin)
-
-    async def _attempt(self, call: ToolCall) -> tuple[bool, str]:
-        if not (spec := next((spec for spec in self.specs if spec.name == call.name), None)):
-            return False, "There is no such tool."
+    async def run(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
+        """Whether it worked, and its result. This never raises."""
+        say = self._language.say
         try:
-            jsonschema.validate(call.arguments, spec.schema, registry=Registry())  # empty: it fetches nothing
-            if self._is_builtin(call):
-                return True, builtin.FUNCTIONS[call.name](**call.arguments)
-            connection = next(c for c in self._connections if any(spec.name == call.name for spec in c.specs))
-            async with asyncio.timeout(self._settings.timeout_s):
-                return await connection.call(call.name, call.arguments)
+            ok, result = await self._attempt(call, replaces)
         except jsonschema.ValidationError as error:
-            return False, f"{error.message}."
+            ok, result = False, f"{error.message}."
         except TimeoutError:
-            return False, "It did not answer in time."
+            ok, result = False, say("tool.timed_out")
         except Exception as error:
-            return False, str(error) or type(error).__name__
+            log.exception("the tool %s failed", call.name)
+            ok, result = False, str(error) or type(error).__name__
+        limit = self._settings.max_result_chars
+        return ok, result if len(result) <= limit else f"{result[: limit - 1]}…"
+
+    def _usable(self) -> list["Connection"]:
+        usable, room = [], self._most_bytes
+        for connection in self._connections:
+            if (size := len(msgspec.json.encode(connection.specs))) <= room:
+                usable.append(connection)
+                room -= size
+        return usable
+
+    async def _attempt(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
+        if not (spec := next((spec for spec in self.specs if spec.name == call.name), None)):
+            return False, self._language.say("tool.unknown")
+        jsonschema.validate(call.arguments, spec.schema, registry=Registry())  # empty: it fetches nothing
+        if any(spec.name == call.name for spec in self._builtin):
+            for earlier in replaces:
+                builtin.undo(earlier)
+            return True, builtin.FUNCTIONS[call.name](**call.arguments)
+        connection = next(c for c in self._connections if any(spec.name == call.name for spec in c.specs))
+        async with asyncio.timeout(self._settings.timeout_s):
+            return await connection.call(call.name, call.arguments)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stages.audio import Resampler, Samples, from_bytes
+from stages.audio import SILENCE, Resampler, Samples, from_bytes
+from stages.audio_out.cues import tone
 from stages.audio_out.tape import Tape, Track
-from stages.messages import Chunk, Played, Sound
+from stages.messages.speaking import Chunk, Play, Played, Sound
 
 AUDIBLE = 0.01  # -40 dBFS
 
@@ -19,13 +20,23 @@ class _Span:
     end: int  # of its last audible sample so far
     complete: bool = False
 
+    def words_before(self, position: int) -> list[str]:
+        """An estimate: the voice does not say where its words are."""
+        words = self.chunk.written.split()
+        share = (position - self.start) / max(1, self.end - self.start)
+        if not self.complete:  # its length is not known yet
+            share = min(share, 0.5)
+        return words[: max(0, int(len(words) * share))]
+
 
 class Reply:
-    def __init__(self, epoch: int, lead_in_s: float) -> None:
-        self.epoch = epoch
+    def __init__(self, request: Play, lead_in_s: float) -> None:
+        self.epoch = request.epoch
+        self.output = request.output
         self.ended = False
         self.track: Track | None = None
-        self.taped: list[Samples] = []
+        self._request = request
+        self._taped: list[Samples] = []
         self._lead_in_s = lead_in_s
         self._arrived = deque[Sound]()
         self._ready = deque[Samples]()
@@ -40,12 +51,13 @@ class Reply:
 
     def load(self, tape: Tape, rate_hz: int) -> None:
         """Move as much as fits onto the tape."""
-        self.track, self._rate_hz = self.track or tape.start(self.epoch), rate_hz
+        self.track = self.track or tape.start(self.epoch)
+        self._rate_hz = rate_hz
         while self._arrived:
             self._convert(self._arrived.popleft())
         while self._ready and (count := tape.append(self.track, self._ready[0])):
             samples = self._ready.popleft()
-            self.taped.append(samples[:count])
+            self._taped.append(samples[:count])
             if count < len(samples):
                 self._ready.appendleft(samples[count:])
 
@@ -53,6 +65,8 @@ class Reply:
         if not self._resample:
             self._resample = Resampler(sound.rate_hz, self._rate_hz)
             self._queue(np.zeros(int(self._lead_in_s * self._rate_hz), np.float32))
+            if self._request.cue != "none":
+                self._queue(tone(self._request.cue, self._rate_hz))
         if sound.chunk:
             self._spans.append(_Span(sound.chunk, self._length, self._length))
         samples = self._resample(from_bytes(sound.samples))
@@ -77,15 +91,19 @@ class Reply:
         past_end = self.track.played - self._spans[-1].end
         return past_end >= 0 and now >= self.track.heard_until - past_end / self._rate_hz
 
+    def sound(self, interrupted: bool) -> Samples:
+        """What was played."""
+        samples = np.concatenate([SILENCE, *self._taped])
+        return samples[: self.track.played] if interrupted and self.track else samples
+
     def report(self, interrupted: bool) -> Played:
+        played = Played(self.epoch, "", interrupted, conversation=self._request.conversation)
         track = self.track
-        if not track or not track.played or not self._spans:
-            return Played(self.epoch, "", interrupted)
-        heard: list[str] = []
-        for span in self._spans:
-            words = span.chunk.written.split()
-            share = (track.played - span.start) / max(1, span.end - span.start)
-            heard += words[: max(0, int(len(words) * (share if span.complete else min(share, 0.5))))]
-        times = self._spans[0].chunk.times
-        times.audible = track.started_at + self._first_audible / self._rate_hz
-        return Played(self.epoch, " ".join(heard), interrupted, track.underruns, times, self._windows)
+        if track and track.played and self._spans:
+            played.text = " ".join(word for span in self._spans for word in span.words_before(track.played))
+            played.underruns = track.underruns
+            played.windows = self._windows
+            played.length_s = max(0, track.played / self._rate_hz - self._lead_in_s)
+            played.times = self._spans[0].chunk.times
+            played.times.audible = track.started_at + self._first_audible / self._rate_hz
+        return played

@@ -18,7 +18,6 @@ class Track:
     epoch: int
     origin: int
     written: int = 0  # set by the stage
-    ended: bool = False
     played: int = 0  # set by the callback
     started_at: float = 0
     heard_until: float = 0
@@ -39,6 +38,10 @@ class Tape:
         # After the last track, not over it: the callback may be copying from that one still.
         self.track = Track(epoch, origin=self._end)
         return self.track
+
+    def clear(self) -> None:
+        self.track = None
+        self.cue = SILENCE
 
     def append(self, track: Track, samples: Samples) -> int:
         """Returns how many samples fitted."""

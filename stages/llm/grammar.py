@@ -10,7 +10,7 @@ import numpy as np
 from stages.llm.engine import Engine, Logits
 from stages.llm.rewind import Reader, Steps
 from stages.llm.tool_format import ToolFormat
-from stages.messages import ToolCall, ToolSpec
+from stages.messages.writing import ToolCall, ToolSpec
 
 MOST_TOKENS = 400
 LONGEST_STRING, LARGEST_INTEGER, MOST_ITEMS = 300, 10**12, 16

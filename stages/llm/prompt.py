@@ -11,7 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from stages.errors import BadInput
 from stages.llm.engine import Engine
 from stages.llm.tool_format import ToolFormat
-from stages.messages import Exchange, ToolSpec
+from stages.messages.writing import Exchange, ToolSpec
 
 _CUT = "\ue000"  # stands where the user has not finished speaking
 

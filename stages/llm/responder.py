@@ -7,30 +7,31 @@ from collections.abc import Generator
 import numpy as np
 
 from stages.errors import BadInput
+from stages.language import Language
+from stages.language.words import left_open
 from stages.llm.engine import Engine, Logits
 from stages.llm.prompt import Prompt
-from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, finish, left_open
-from stages.messages import Exchange, ToolCall, ToolSpec, Work
+from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, finish
+from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
 from stages.settings import LlmSettings
 
-SPARE_TURNS = 2  # dropping a turn means reading the rest again, so drop a few at a time
 SPARE_TOKENS = 200  # kept free for the next question
-TOO_LONG = "That is too long for me to read."
-NO_CALL = "Sorry, I could not work out how to do that."
 
 
 class Responder:
-    def __init__(self, engine: Engine, settings: LlmSettings) -> None:
-        self.engine, self._settings = engine, settings
-        self.history: list[Exchange] = []
-        self.spoke_at = time.time()  # on the wall clock, which runs while a laptop sleeps
+    def __init__(self, engine: Engine, settings: LlmSettings, language: Language) -> None:
+        self.engine = engine
         self.work = Work()
+        self._settings = settings
+        self._language = language
+        self._given_history: list[Exchange] = []
+        self._history: list[Exchange] = []  # as much of it as fits
         self._reader = Reader(engine)
         self._q_end = SentenceEnd(engine.vocabulary)
         self._random = np.random.default_rng()
         self._budget = settings.context_tokens - settings.max_tokens
         self.use_tools([])
-        finish(self._reader.seek(self._prompt.open([], "Hello")))
+        finish(self._reader.seek(self._prompt.open([], "")))
 
     def use_tools(self, tools: list[ToolSpec]) -> None:
         self._prompt = Prompt(self.engine, self._settings.system_prompt, tools)
@@ -41,49 +42,45 @@ class Responder:
 
             self._calls = CallDecoder(self.engine, self._prompt.tool_format)
 
-    def remember(self, exchange: Exchange) -> None:
-        self.history.append(exchange)
-        self.spoke_at = time.time()
-
-    @property
-    def expired(self) -> bool:
-        return bool(self.history) and 0 < self._settings.forget_after_s < time.time() - self.spoke_at
+    def use_history(self, history: list[Exchange]) -> None:
+        if history == self._given_history:
+            return
+        self._given_history = list(history)
+        self._history = list(history)
+        while self._history and len(self._prompt.open(self._history, "")) > self._budget - SPARE_TOKENS:
+            del self._history[0]
 
     def prepare(self) -> Steps[None]:
-        """Between turns, while nobody waits: drop old turns, and read up to the next question."""
-        keep = 0 if self.expired else self._settings.history_turns
-        if len(self.history) > (keep and keep + SPARE_TURNS):
-            del self.history[: len(self.history) - keep]
-        while len(opening := self._prompt.open(self.history, "")) > self._budget - SPARE_TOKENS and self.history:
-            del self.history[0]
+        """Between turns, while nobody waits: read up to the next question."""
+        self.work = Work()
         if self._settings.cache_system_prompt:
-            yield from self._reader.seek(opening)
+            yield from self._reader.seek(self._prompt.open(self._history, ""))
         else:
             self._reader.rewind(0)
 
     def listen(self, question: str, may_end: bool) -> Steps[float]:
         """Read the question so far, and return q_end. If it `may_end` here, read the template's closing too."""
-        tokens = self._prompt.open(self.history, left_open(question))
+        tokens = self._prompt.open(self._history, left_open(question))
         if len(tokens) > self._budget:
             return 1.0
-        start = common_length(tokens, self._prompt.open(self.history, ""))
+        start = common_length(tokens, self._prompt.open(self._history, ""))
         if not self._settings.rewind:
             self._reader.rewind(start)
         cached = common_length(tokens, self._reader.tokens)
         self.work.context_tokens += max(0, start - cached)
         self.work.question_tokens = len(tokens) - start
         self.work.read_tokens += len(tokens) - max(start, cached)
-        closed = self._prompt.closed(self.history, Exchange(question, "")) if may_end else tokens
+        closed = self._prompt.closed(self._history, Exchange(question, "")) if may_end else tokens
         whole = closed if closed[: len(tokens)] == tokens else tokens
         self.work.draft_tokens += len(whole) - len(tokens)
-        return self._q_end((yield from self._reader.seek(whole, passing=len(tokens))))
+        return self._q_end((yield from self._reader.seek(whole, scored_after=len(tokens))))
 
     def reply(self, exchange: Exchange, may_call: bool = False) -> Generator[str, None, ToolCall | None]:
         """Yield a piece of text per step, perhaps empty. If the model calls a tool, return the call."""
-        while len(prompt := self._prompt.closed(self.history, exchange)) > self._budget and self.history:
-            del self.history[0]
+        while len(prompt := self._prompt.closed(self._history, exchange)) > self._budget and self._history:
+            del self._history[0]
         if len(prompt) > self._budget:
-            yield TOO_LONG
+            yield self._language.say("dialogue.too_long")
             return None
         vocabulary, form = self.engine.vocabulary, self._prompt.tool_format
         text, first = codecs.getincrementaldecoder("utf-8")("ignore"), True
@@ -97,7 +94,7 @@ class Responder:
             if form.starts_call(piece, first):
                 call = (yield from _silently(self._decode_call())) if may_call else None
                 if may_call and not call:
-                    yield f"\n{NO_CALL}"
+                    yield "\n" + self._language.say("dialogue.no_call")
                 return call
             first = first and not piece.strip()
             yield text.decode(piece)

@@ -22,11 +22,6 @@ def finish(steps: Steps[T]) -> T:
             return stop.value  # type: ignore[no-any-return]
 
 
-def left_open(text: str) -> str:
-    """A recogniser closes every transcript, finished or not. The model must judge that itself."""
-    return text.rstrip(" .?!,;:…-")
-
-
 def common_length(first: list[int], second: list[int]) -> int:
     differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differences, min(len(first), len(second)))
@@ -38,13 +33,13 @@ class Reader:
         self.tokens: list[int] = []  # what the cache holds
         self._scores: dict[int, Logits] = {}  # for the next token, by the length of the prefix
 
-    def seek(self, tokens: list[int], passing: int = 0) -> Steps[Logits]:
+    def seek(self, tokens: list[int], scored_after: int = 0) -> Steps[Logits]:
         """Make the cache hold exactly `tokens`, and return the scores for the next one.
 
-        With `passing`, return the scores after that many tokens instead. One batch yields both,
+        With `scored_after`, return the scores after that many tokens instead. One batch yields both,
         and a batch costs far more than a token in it does.
         """
-        lengths = {len(tokens), passing or len(tokens)}
+        lengths = {len(tokens), scored_after or len(tokens)}
         self.rewind(common_length(self.tokens, tokens))
         if unknown := lengths - self._scores.keys():
             self.rewind(min(unknown) - 1)  # scores come only from reading the token before
@@ -57,7 +52,7 @@ class Reader:
             self.tokens += batch
             if len(self.tokens) < len(tokens):
                 yield 0
-        return self._scores[passing or len(tokens)]
+        return self._scores[scored_after or len(tokens)]
 
     def read(self, tokens: list[int]) -> Logits:
         return finish(self.seek(self.tokens + tokens))

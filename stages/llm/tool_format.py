@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from stages.messages import ToolCall, ToolSpec
+from stages.messages.writing import ToolCall, ToolSpec
 
 _TAG = "<tool_call>"
 _HONESTY = "If no tool can do what is asked, say that you cannot do it."

@@ -3,23 +3,18 @@
 import re
 from difflib import SequenceMatcher
 
-from stages.words import words
+from stages.language import Language
+from stages.language.words import words
 
 _ANNOTATION = re.compile(r"\[[^\]]*\]?|\([^)]*\)?|\*[^*]*\*|[♪♫]+|<unk>")
 _LOOP = re.compile(r"\b((?:[^\W\d][\w']*[\W_]+){1,12}?)\1{3,}", re.IGNORECASE)
-# Whisper learnt these from subtitles, and writes them when it hears nothing.
-_NEVER_MEANT = re.compile(r"(thanks|thank you) for watching.*|(please )?(like and )?subscribe|subtitles by .*")
-_OFTEN_INVENTED = {"you", "thank you", "thanks", "bye", "bye bye", "so", "oh", "the", "i", "okay", "yeah", "the end"}
 
 
-def clean(text: str) -> str:
-    text = " ".join(_LOOP.sub(r"\1", _ANNOTATION.sub(" ", text) + " ").split()).strip("-– ")
-    said = " ".join(words(text))
-    return text if said and not _NEVER_MEANT.fullmatch(said) else ""
-
-
-def is_often_invented(text: str) -> bool:
-    return " ".join(words(text)) in _OFTEN_INVENTED
+def clean(text: str, language: Language) -> str:
+    text = _ANNOTATION.sub(" ", text)
+    text = _LOOP.sub(r"\1", f"{text} ")
+    text = " ".join(text.split()).strip("-– ")
+    return text if words(text) and not language.is_never_meant(text) else ""
 
 
 def without_wake_word(text: str, wake_word: str) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from stages.audio import RATE_HZ, SILENCE, Samples
+from stages.language import Language
 from stages.stt.cleanup import clean
 from stages.stt.engines import Recogniser
 
@@ -18,8 +19,9 @@ def quietest_point(samples: Samples) -> int:
 
 
 class Window:
-    def __init__(self, recogniser: Recogniser) -> None:
+    def __init__(self, recogniser: Recogniser, language: Language) -> None:
         self._recogniser = recogniser
+        self._language = language
         self._frozen: list[str] = []
         self._parts = [SILENCE]
         self._cut = 0  # samples dropped from the front
@@ -43,7 +45,7 @@ class Window:
         return whole
 
     def _recognise(self, size: int) -> str:
-        return clean(self._recogniser.transcribe(self._parts[0][:size]))
+        return clean(self._recogniser.transcribe(self._parts[0][:size]), self._language)
 
     def _freeze(self, size: int, text: str) -> None:
         self._frozen.append(text)

@@ -3,10 +3,12 @@
 import time
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 
 from stages.actor import BUSY, IDLE, Actor
 from stages.floor import Mark
-from stages.messages import AnyMessage, Chunk, End, Sound
+from stages.messages import Message
+from stages.messages.speaking import Chunk, End, Sound
 from stages.tts.pacing import paced
 from stages.tts.voice import Voice
 
@@ -17,7 +19,7 @@ class TtsActor(Actor):
         self._queue = deque[Chunk | End]()
         self._windows: Iterator[Sound] | None = None
 
-    def handle(self, message: AnyMessage) -> None:
+    def handle(self, message: Message) -> None:
         if isinstance(message, Chunk | End):
             self._queue.append(message)
 
@@ -27,7 +29,7 @@ class TtsActor(Actor):
         first = self._queue[0]
         if isinstance(first, End):
             self.send("audio_out", first)
-        elif self.floor.is_live(first.epoch):
+        elif self.floors[first.conversation].is_live(first.epoch):
             self._windows = self._windows or self._speak(first)
             if sound := next(self._windows, None):
                 self.send("audio_out", sound)
@@ -38,9 +40,11 @@ class TtsActor(Actor):
 
     def _speak(self, chunk: Chunk) -> Iterator[Sound]:
         rate_hz = self._voice.rate_hz
+        sound = partial(Sound, chunk.epoch, rate_hz, conversation=chunk.conversation)
         for index, samples in enumerate(paced(self._voice.speak(chunk.spoken), chunk.spoken, rate_hz)):
             chunk.times.first_samples = time.monotonic()
-            yield Sound(chunk.epoch, rate_hz, samples.tobytes(), None if index else chunk)
-        yield Sound(chunk.epoch, rate_hz, b"")
-        voiced = self.floor.noted(chunk.epoch, Mark.CHUNKS_VOICED) or 0
-        self.floor.note(chunk.epoch, Mark.CHUNKS_VOICED, voiced + 1)
+            yield sound(samples.tobytes(), None if index else chunk)
+        yield sound(b"")
+        floor = self.floors[chunk.conversation]
+        voiced = floor.noted(chunk.epoch, Mark.CHUNKS_VOICED) or 0
+        floor.note(chunk.epoch, Mark.CHUNKS_VOICED, voiced + 1)

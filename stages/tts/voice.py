@@ -12,14 +12,27 @@ from stages.settings import TtsSettings, thread_count
 
 OVERLAP_FRAMES = 12  # the vocoder's reach: with this much context a window equals the uncut output
 FIRST_FRAMES, MOST_FRAMES = 24, 96
+MOST_PHONEMES = 250  # memory grows with their square, and one character can be a dozen of them
 LOUDNESS_RMS = 0.09
 CALIBRATION = "How loud is this voice when it speaks a whole sentence?"
+
+
+def bounded(phonemes: list[str]) -> Iterator[list[str]]:
+    """Runs of at most `MOST_PHONEMES`, cut between words where there are any."""
+    while len(phonemes) > MOST_PHONEMES:
+        spaces = [index for index in range(1, MOST_PHONEMES) if phonemes[index] == " "]
+        cut = spaces[-1] if spaces else MOST_PHONEMES
+        yield phonemes[:cut]
+        phonemes = phonemes[cut:]
+    if phonemes:
+        yield phonemes
 
 
 class Voice:
     """`settings.voice` is a folder with `voice.json` and `front.onnx`, and `vocoder.onnx` if it could be cut."""
 
-    def __init__(self, settings: TtsSettings) -> None:
+    def __init__(self, settings: TtsSettings, repeatable: bool = False) -> None:
+        """A `repeatable` voice lacks the randomness that makes each reading a little different."""
         from piper import PiperConfig, PiperVoice
 
         folder, threads = Path(settings.voice), thread_count(settings.threads)
@@ -28,16 +41,18 @@ class Voice:
         vocoder = folder / "vocoder.onnx"
         self._vocoder = open_session(vocoder, threads) if vocoder.exists() else None
         self._streams = settings.stream
-        self._scales = np.array([config.noise_scale, config.length_scale / settings.speed, config.noise_w_scale])
+        sound_noise, timing_noise = (0, 0) if repeatable else (config.noise_scale, config.noise_w_scale)
+        self._scales = np.array([sound_noise, config.length_scale / settings.speed, timing_noise])
         self.rate_hz: int = config.sample_rate
         # One gain for the voice. Piper's own scales each chunk to its peak, so short ones jump out.
         self._gain = 1.0
         self._gain = LOUDNESS_RMS / float(np.concatenate(list(self.speak(CALIBRATION))).std())
 
     def speak(self, text: str) -> Iterator[Samples]:
-        for phonemes in filter(None, self._piper.phonemize(text)):
-            for samples in self.vocode(self.encode(phonemes), self._streams):
-                yield np.clip(samples * self._gain, -1, 1)
+        for sentence in self._piper.phonemize(text):
+            for phonemes in bounded(sentence):
+                for samples in self.vocode(self.encode(phonemes), self._streams):
+                    yield np.clip(samples * self._gain, -1, 1)
 
     def encode(self, phonemes: list[str]) -> Samples:
         ids = self._piper.phonemes_to_ids(phonemes)

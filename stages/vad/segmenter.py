@@ -30,7 +30,8 @@ class Event(Enum):
 
 class Segmenter:
     def __init__(self, threshold: float, pause_ms: int, checkpoint_ms: int = 4000) -> None:
-        self._threshold, self._pause_frames = threshold, pause_ms // 10
+        self._threshold = threshold
+        self._pause_frames = pause_ms // 10
         self._checkpoint_frames = checkpoint_ms // 10
         self._levels = deque([-100.0], maxlen=100)
         self.close()
@@ -40,7 +41,12 @@ class Segmenter:
         self.active = self.paused = False
         self.hesitation_s = 0.0  # the longest pause after clear speech, fading as speech goes on
         self._peak_db = -100.0
-        self._silent_frames = self._voiced_run = self._loud_run = self._since_pass = self._sure_frames = 0
+        self._silent_frames = self._frames_since_pass = self._sure_frames = 0
+        self._voiced_run = self._loud_run = 0  # frames in a row
+
+    @property
+    def speaking(self) -> bool:
+        return self.active and not self.paused
 
     @property
     def silence_s(self) -> float:
@@ -54,7 +60,7 @@ class Segmenter:
         return self._sure_frames >= CLEAR_FRAMES
 
     @property
-    def stirring(self) -> bool:
+    def sound_is_starting(self) -> bool:
         """A sound has just begun, too recently for Silero to have judged it."""
         return 0 < self._loud_run < 10
 
@@ -62,14 +68,15 @@ class Segmenter:
         """`start_frames` is how long speech must last to start an utterance."""
         level_db = 10 * math.log10(float(frame @ frame) / len(frame) + 1e-10)
         self._levels.append(level_db)
-        speech = probability > self._threshold * (HYSTERESIS if self.active and not self.paused else 1)
+        speech = probability > self._threshold * (HYSTERESIS if self.speaking else 1)
         loud = level_db > max(min(self._levels) + ABOVE_NOISE_DB, self._peak_db - BELOW_PEAK_DB)
         self._loud_run = self._loud_run + 1 if loud else 0
         self._voiced_run = self._voiced_run + 1 if speech and (loud or not self.active) else 0
         if not self.active:
             if self._voiced_run < start_frames:
                 return None
-            self.active, self._peak_db = True, max(list(self._levels)[-15:])
+            self.active = True
+            self._peak_db = max(list(self._levels)[-15:])
             return Event.START
         self._sure_frames += probability > 0.8
         self._peak_db = max(self._peak_db - PEAK_DECAY_DB, level_db if speech else -100)
@@ -77,15 +84,16 @@ class Segmenter:
         return self._in_pause() if self.paused else self._in_speech()
 
     def _in_speech(self) -> Event | None:
-        self._since_pass += 1
+        self._frames_since_pass += 1
         self.hesitation_s = max(0, self.hesitation_s - HESITATION_FADES * FRAME_S)
         if self._voiced_run:
             self._silent_frames = 0
         if self._silent_frames >= self._pause_frames:
-            self.paused, self._since_pass = True, 0
+            self.paused = True
+            self._frames_since_pass = 0
             return Event.PAUSE
-        if self._since_pass >= self._checkpoint_frames and self._voiced_run:
-            self._since_pass = 0
+        if self._frames_since_pass >= self._checkpoint_frames and self._voiced_run:
+            self._frames_since_pass = 0
             return Event.CHECKPOINT
         return None
 
@@ -94,5 +102,6 @@ class Segmenter:
             return None
         if self.clear:
             self.hesitation_s = max(self.hesitation_s, self.silence_s - RESUME_FRAMES * FRAME_S)
-        self.paused, self._silent_frames = False, 0
+        self.paused = False
+        self._silent_frames = 0
         return Event.RESUME

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,8 +14,6 @@ from stages.vad.echo import EchoGuard
 from stages.vad.segmenter import FRAME, FRAME_S
 from stages.wiring import Wires
 
-Frames = Iterator[tuple[Samples, float]]  # each with the time of its last sample
-
 BLOCKS_PER_WAKE = 3  # while nobody speaks; waking costs more than the work does
 ZEROS_FOR_S = 3
 ALL_ZERO = "the microphone gives only zeros; " + (
@@ -24,11 +23,24 @@ ALL_ZERO = "the microphone gives only zeros; " + (
 )
 
 
+class Frame(NamedTuple):
+    samples: Samples  # 10 ms
+    end: float  # when its last sample was heard
+    maybe_echo: bool = False
+
+
+class Source(Protocol):
+    def frames(self) -> Iterator[Frame]:
+        """Those that have arrived since the last call. A jump in their times is a break in the sound."""
+
+
 class Recording:
     """Its samples, then silence for as long as it is read."""
 
     def __init__(self, samples: Samples, start: float) -> None:
-        self._samples, self._start, self._position = samples, start, 0
+        self._samples = samples - samples.mean()  # or an offset would end in a click
+        self._start = start
+        self._position = 0
 
     @property
     def exhausted(self) -> bool:
@@ -38,11 +50,11 @@ class Recording:
     def next_due(self) -> float:
         return self._start + (self._position + FRAME) / RATE_HZ
 
-    def frames(self) -> Frames:
+    def frames(self) -> Iterator[Frame]:
         while (end := self.next_due) <= time.monotonic():
-            frame = self._samples[self._position : self._position + FRAME]
+            samples = self._samples[self._position : self._position + FRAME]
             self._position += FRAME
-            yield np.pad(frame, (0, FRAME - len(frame))), end
+            yield Frame(np.pad(samples, (0, FRAME - len(samples))), end)
 
 
 class MicrophoneSource:
@@ -50,12 +62,19 @@ class MicrophoneSource:
         self.wanted = False
         self.problem = ""
         self.urgent = False  # wake the stage for every block
-        self._name, self._echo, self._vitals, self._bell = name, echo, wires.vitals["vad"], wires.bell
-        self._capture, self._played = wires.taps["capture"], wires.taps["echo"]
-        self._unannounced = 0
+        self._name = name
+        self._echo = echo
+        self._wires = wires
+        self._capture = wires.taps["capture"]
+        self._played = wires.taps["echo"]
+        self._unannounced_blocks = 0
         self._stream: Stream | None = None
         self._retry_at = self._sound_at = 0.0
         self._blocks = Blocks(FRAME)
+
+    @property
+    def is_open(self) -> bool:
+        return self._stream is not None
 
     def maintain(self) -> None:
         if not self.wanted:
@@ -69,37 +88,43 @@ class MicrophoneSource:
         if self._stream:
             self._stream.close()
         self._capture.skip()
-        self._stream, self.problem, self._retry_at = None, "", 0
+        self._stream = None
+        self._retry_at = 0
+        self.problem = ""
 
-    def frames(self) -> Frames:
-        if captured := read_blocks(self._capture):
-            samples, _, end = captured
-            if played := read_blocks(self._played):
-                self._echo.played(*played[:2])
-            self._sound_at = end if samples.any() else self._sound_at
-            self.problem = ALL_ZERO if end - self._sound_at > ZEROS_FOR_S else ""
-            frames = self._blocks(self._resample(samples))
-            end -= len(self._blocks.rest) / RATE_HZ
-            for index, frame in enumerate(frames, 1 - len(frames)):
-                yield self._echo(frame), end + index * FRAME_S
+    def frames(self) -> Iterator[Frame]:
+        if not (captured := read_blocks(self._capture)):
+            return
+        if played := read_blocks(self._played):
+            self._echo.played(played.samples, played.rate_hz)
+        if captured.samples.any():
+            self._sound_at = captured.end
+        self.problem = ALL_ZERO if captured.end - self._sound_at > ZEROS_FOR_S else ""
+        frames = self._blocks(self._resample(captured.samples))
+        last_end = captured.end - len(self._blocks.rest) / RATE_HZ
+        for index, samples in enumerate(frames, 1 - len(frames)):
+            yield Frame(self._echo(samples), last_end + index * FRAME_S, self._echo.converging)
 
     def _open(self) -> None:
         try:
             self._stream = Stream("input", self._name, self._record)
         except DeviceError as error:
-            self.problem, self._retry_at = str(error), time.monotonic() + RETRY_S
+            self.problem = str(error)
+            self._retry_at = time.monotonic() + RETRY_S
             return
         self._rate_hz = self._stream.device.rate_hz
         self._resample = Resampler(self._rate_hz, RATE_HZ)
         self._played.skip()
         self._echo.restart()
-        self.problem, self._sound_at = "", time.monotonic()
+        self.problem = ""
+        self._sound_at = time.monotonic()
         self._stream.start()
 
     def _record(self, samples: bytes, frames: int, latency_s: float, overflowed: bool) -> None:
         end = time.monotonic() - max(0, latency_s - frames / self._rate_hz)
         if not write_block(self._capture, samples, self._rate_hz, end) or overflowed:
-            self._vitals.overruns.fetch_add(1)
-        self._unannounced = 0 if self.urgent else (self._unannounced + 1) % BLOCKS_PER_WAKE
-        if not self._unannounced:
-            self._bell.ring()
+            self._wires.vitals["vad"].overruns.fetch_add(1)
+        self._unannounced_blocks += 1
+        if self.urgent or self._unannounced_blocks >= BLOCKS_PER_WAKE:
+            self._unannounced_blocks = 0
+            self._wires.bell.ring()

@@ -36,7 +36,7 @@ def wait_s(settings: TurnSettings, q_end: float | None, sounds_finished: float |
     return settings.patience * min(wait, LONGEST_IF_HESITANT_S)
 
 
-def looks_s(settings: TurnSettings) -> tuple[float, float]:
+def judging_times_s(settings: TurnSettings) -> tuple[float, float]:
     """When in a pause Smart Turn runs: as recognition finishes, and again with more silence to go by."""
     first = settings.pause_ms // 10 / 100 + 0.04 * hears_sound(settings)
     return first, first + 0.18

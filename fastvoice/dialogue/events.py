@@ -1,0 +1,104 @@
+"""What the dialogue is told, besides the stages' own messages, and what it asks for in return."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastvoice.dialogue.turn import Turn
+from stages.messages import Message
+from stages.messages.writing import ToolCall
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """Something that has come due."""
+
+    key: str
+    words: str
+    details: dict[str, Any]  # for the `timer` event
+
+
+# Events
+
+
+@dataclass
+class Requested:
+    turn: Turn
+
+
+@dataclass
+class Interrupt:
+    pass
+
+
+@dataclass
+class Reset:
+    pass
+
+
+@dataclass
+class Tick:
+    due: list[Alarm] | None  # None when nobody has looked
+    slept_s: float = 0  # the monotonic clock stands still while the machine sleeps
+
+
+@dataclass
+class ToolFinished:
+    call: ToolCall
+    ok: bool
+    result: str
+
+
+@dataclass
+class StageLost:
+    """All that was sent to this stage so far may be lost. All that is sent from now on reaches its successor."""
+
+    stage: str
+    cause: str
+
+
+@dataclass
+class Halted:
+    """No stage will answer any more."""
+
+    cause: str
+
+
+Event = Message | Requested | Interrupt | Reset | Tick | ToolFinished | StageLost | Halted
+
+
+# Actions
+
+
+@dataclass
+class Send:
+    stage: str
+    message: Message
+
+
+@dataclass
+class RunTool:
+    """Answer with one `ToolFinished`."""
+
+    call: ToolCall
+    replaces: list[ToolCall]  # made for the first part of the sentence; undo them if that is possible
+
+
+@dataclass
+class Publish:
+    event: str
+    details: dict[str, Any]
+
+
+@dataclass
+class Finished:
+    """The turn has its outcome. This comes exactly once for each turn."""
+
+    turn: Turn
+
+
+@dataclass
+class AlarmHeard:
+    key: str
+
+
+Action = Send | RunTool | Publish | Finished | AlarmHeard

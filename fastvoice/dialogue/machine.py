@@ -1,0 +1,156 @@
+"""One conversation's dialogue: `handle(event, now)` returns the actions that follow."""
+
+from fastvoice.dialogue import events
+from fastvoice.dialogue.events import Action, Event
+from fastvoice.dialogue.feeding import Feeding
+from fastvoice.dialogue.hearing import Hearing
+from fastvoice.dialogue.history import History
+from fastvoice.dialogue.recovery import Recovery
+from fastvoice.dialogue.replying import Replying
+from fastvoice.dialogue.ringer import Ringer
+from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.turn import Kind, Outcome, Phase, Silence, Turn
+from fastvoice.dialogue.turns import Turns
+from stages.floor import Floor
+from stages.language import Language
+from stages.messages.hearing import Began, Ended, Fed, InputLost, Quiet, Transcript, Woke
+from stages.messages.speaking import Played
+from stages.messages.writing import Chose, Read, Wrote
+from stages.settings import Settings
+
+
+class Dialogue:
+    def __init__(self, conversation: int, floor: Floor, router: Router, settings: Settings, language: Language) -> None:
+        self.history = History(settings.llm)
+        self._speculates = settings.turn.speculate
+        self._conversation = conversation
+        self._turns = Turns(conversation, floor, self.history)
+        self._hearing = Hearing(self._turns, settings, language)
+        self._replying = Replying(self._turns, router, settings, language)
+        self._feeding = Feeding(self._turns)
+        self._ringer = Ringer(self._turns)
+        self._recovery = Recovery(self._turns, self._hearing)
+        self._read: Read | None = None  # what the model's cache should hold by now
+
+    @property
+    def open_turns(self) -> list[Turn]:
+        return self._turns.open
+
+    def handle(self, event: Event, now: float) -> list[Action]:
+        self._turns.now = now
+        self._hearing.forget_dropped_drafts()
+        self._dispatch(event)
+        self._advance()
+        actions = self._turns.actions
+        self._turns.actions = []
+        return actions
+
+    def _dispatch(self, event: Event) -> None:
+        match event:
+            case Began():
+                self._hearing.began(event.utterance)
+            case Transcript():
+                self._hearing.transcribed(event)
+            case Ended():
+                self._hearing.ended(event)
+            case Quiet():
+                self._hearing.settle_silence(Silence.QUIET)
+            case Woke():
+                self._hearing.start_new_sentence()
+                self._interrupt()
+                self._turns.publish("wake")
+            case Fed():
+                self._feeding.fed(event.recording)
+            case Wrote():
+                self._replying.wrote(event)
+            case Chose():
+                self._replying.chose(event)
+            case Played():
+                self._replying.played(event)
+            case events.ToolFinished():
+                self._replying.tool_finished(event)
+            case events.Requested():
+                event.turn.arrived_at = self._turns.now
+                self._turns.open.append(event.turn)
+            case events.Interrupt():
+                self._interrupt()
+            case events.Reset():
+                self._reset()
+            case events.Tick():
+                self.history.age(self._turns.now, event.slept_s)
+                if event.due is not None:
+                    self._ringer.come_due(event.due)
+            case InputLost():
+                self._recovery.input_lost(event.cause)
+            case events.StageLost():
+                self._recovery.stage_lost(event)
+                self._read = None
+            case events.Halted():
+                self._recovery.halted(event.cause)
+
+    def _advance(self) -> None:
+        """One turn's end can start the next, so go round until nothing changes."""
+        phases = None
+        while phases != (phases := [(turn, turn.phase) for turn in self._turns.open]):
+            self._feeding.advance()
+            self._ringer.advance()
+            self._give_the_floor()
+            self._replying.act_if_safe()
+        self._read_ahead()
+
+    def _under_way(self) -> list[Turn]:
+        """Neither requests that are still queued, nor speech that is still going on."""
+        queued = self._queued()
+        return [turn for turn in self._turns.open if turn not in queued and not turn.user_may_go_on]
+
+    def _queued(self) -> list[Turn]:
+        return [turn for turn in self._turns.open if turn.phase is Phase.WAITING and turn.kind is not Kind.SPOKEN]
+
+    def _interrupt(self) -> None:
+        self._turns.addressed_at = self._turns.now
+        for turn in self._under_way():
+            self._turns.end(turn, Outcome.INTERRUPTED)
+
+    def _reset(self) -> None:
+        for turn in self._under_way():
+            turn.forgotten = True
+        self._interrupt()
+        self._turns.asked = None
+        self.history.clear()
+
+    def _give_the_floor(self) -> None:
+        """Speech goes first. Requests follow in the order that they came."""
+        speaker = self._turns.on_the_floor
+        for turn in self._turns.of_kind(Kind.SPOKEN):
+            if turn.phase is Phase.WAITING and not speaker and (self._speculates or turn.ended_at):
+                self._replying.begin(turn)
+                return
+        if not (queued := self._queued()):
+            return
+        request = queued[0]
+        others = [turn for turn in self._turns.open if turn not in queued]
+        if not others:
+            (self._feeding if request.kind is Kind.RECORDING else self._replying).begin(request)
+        elif speaker and others == [speaker] and self._may_cut_in(request, speaker):
+            self._turns.end(speaker, Outcome.INTERRUPTED)
+
+    def _may_cut_in(self, request: Turn, speaker: Turn) -> bool:
+        answers_speech = speaker.kind is Kind.SPOKEN and speaker.phase is Phase.REPLYING and speaker.ended_at > 0
+        return answers_speech and self._turns.now - request.arrived_at >= request.patience_s
+
+    def _read_ahead(self) -> None:
+        """Whenever the model is free, have it read the history and the question so far."""
+        speaker = self._turns.on_the_floor
+        asking = next((turn for turn in self._turns.open if turn.user_may_go_on and turn.text), None)
+        if speaker and speaker.reply.by_model:
+            self._read = Read(self.history.exchanges, speaker.text, conversation=self._conversation)
+        elif asking and not asking.outcome and speaker in (None, asking):
+            self._have_read(asking.text, asking.reply.epoch)
+        elif not any(turn.text for turn in self._turns.open):
+            self._have_read("", 0)
+
+    def _have_read(self, question: str, epoch: int) -> None:
+        read = Read(self.history.exchanges, question, epoch, conversation=self._conversation)
+        if read != self._read:
+            self._read = read
+            self._turns.send("llm", read)

@@ -1,0 +1,95 @@
+"""A conversation's open turns. Only this gives a turn its outcome, closes an epoch or adds to the history."""
+
+from typing import Any
+
+from fastvoice.dialogue.events import Action, Finished, Publish, Send
+from fastvoice.dialogue.history import History
+from fastvoice.dialogue.plan import Asked
+from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Turn
+from stages.floor import Floor
+from stages.messages import Message
+from stages.messages.hearing import Listen, StopFeed
+from stages.messages.speaking import Cue
+from stages.messages.writing import Exchange
+
+NEARLY_ALL = 0.8  # of a question's words: people answer over its end
+
+
+class Turns:
+    def __init__(self, conversation: int, floor: Floor, history: History) -> None:
+        self.floor = floor
+        self.history = history
+        self.open: list[Turn] = []  # oldest first
+        self.actions: list[Action] = []
+        self.now = 0.0
+        self.addressed_at = 0.0  # when the user last made themselves known
+        self.told_to_stop_at = 0.0
+        self.asked: Asked | None = None
+        self._conversation = conversation
+
+    def send(self, stage: str, message: Message) -> None:
+        message.conversation = self._conversation
+        self.actions.append(Send(stage, message))
+
+    def publish(self, event: str, **details: Any) -> None:
+        self.actions.append(Publish(event, details))
+
+    def of_kind(self, kind: Kind) -> list[Turn]:
+        return [turn for turn in self.open if turn.kind is kind]
+
+    @property
+    def on_the_floor(self) -> Turn | None:
+        return next((turn for turn in self.open if turn.phase in ON_THE_FLOOR), None)
+
+    def fail(self, turn: Turn, cause: str) -> None:
+        """For a cause that nothing else has reported."""
+        if not turn.outcome:
+            self.publish("error", message=cause, turn_lost=True)
+        self.end(turn, Outcome.FAILED, cause)
+
+    def end(self, turn: Turn, outcome: Outcome, cause: str = "") -> None:
+        """Settle the outcome, unless it is settled already, and finish the turn as soon as that is possible."""
+        if not turn.outcome:
+            turn.outcome = outcome
+            turn.cause = cause
+        self.floor.close(turn.reply.epoch)
+        if turn.user_may_go_on:
+            turn.incomplete = turn.outcome is not Outcome.DISMISSED
+            turn.reply = Reply()
+            turn.enter(Phase.DISCARDING)
+        elif turn.reply.report_due:
+            turn.enter(Phase.STOPPING)
+        elif turn.phase is Phase.FEEDING and not turn.fed:
+            self.send("vad", StopFeed())
+        elif all(part.phase is Phase.OVER for part in turn.parts):
+            self._finish(turn)
+
+    def _finish(self, turn: Turn) -> None:
+        turn.enter(Phase.OVER)
+        self.open.remove(turn)
+        self.actions.append(Finished(turn))
+        if turn.played.text:
+            self.asked = self._question_asked(turn)
+        if self.asked and turn.outcome is Outcome.ANSWERED and turn.played.text:
+            self.send("vad", Listen(cue=False))  # the answer needs no wake word
+        if turn.outcome is Outcome.FAILED and turn.utterance and not turn.utterance.recording:
+            self.send("audio_out", Cue("error"))
+        if turn.is_question:
+            self.addressed_at = self.now
+            self._remember(turn)
+            if turn.outcome is Outcome.DISMISSED:
+                self.told_to_stop_at = self.now
+
+    def _question_asked(self, turn: Turn) -> Asked | None:
+        plan = turn.reply.plan
+        if not plan.proposed or turn.forgotten:
+            return None
+        words = len(turn.reply.written.split())
+        heard = len(turn.played.text.split()) >= min(words - 1, NEARLY_ALL * words)
+        return Asked(plan, self.now, heard)
+
+    def _remember(self, turn: Turn) -> None:
+        """History takes only what was heard."""
+        worth_keeping = turn.calls or (turn.played.text and turn.outcome is not Outcome.FAILED)
+        if worth_keeping and not turn.merged and not turn.forgotten:
+            self.history.remember(Exchange(turn.text, turn.played.text, turn.calls), self.now)

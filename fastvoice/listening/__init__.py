@@ -1,0 +1,1 @@
+"""Listening without the stage processes: recordings, transcription and `Listener`."""

@@ -1,0 +1,186 @@
+"""The running assistant: it gives the dialogue its events, and carries out the dialogue's actions."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import AsyncIterator, Callable, Collection
+from typing import Any, Self
+
+from fastvoice.dialogue import events, report
+from fastvoice.dialogue.machine import Dialogue
+from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.turn import Outcome, Turn
+from fastvoice.models import Prepared
+from fastvoice.runtime.supervisor import Supervisor
+from fastvoice.runtime.tasks import Tasks
+from fastvoice.storage.clocks import SleepMeter
+from fastvoice.tools import timers
+from fastvoice.tools.toolbox import ToolRunner
+from stages.language import load_language
+from stages.messages import LOCAL, Message
+from stages.messages.health import Problem
+from stages.messages.hearing import Microphone
+from stages.messages.writing import Toolbox
+from stages.wiring import STAGES
+
+TICK_S = 0.5
+
+log = logging.getLogger(__name__)
+
+Notice = dict[str, Any]  # what subscribers receive: the `event` and its details
+
+
+class Assistant:
+    def __init__(self, prepared: Prepared, stages: Collection[str] = STAGES) -> None:
+        self.prepared = prepared
+        self.settings = prepared.settings
+        self.language = load_language()
+        self.supervisor = Supervisor(self.settings, self, stages)
+        self.tasks = Tasks()
+        self.tools = ToolRunner(self.settings, self.language, self._share_tools)
+        self.router = Router(self.settings.tools, self.language)
+        self.dialogues = {
+            conversation: Dialogue(conversation, floor, self.router, self.settings, self.language)
+            for conversation, floor in self.supervisor.wires.floors.items()
+        }
+        self.subscribers: list[Callable[[Notice], None]] = []
+        self.problems: dict[str, str] = {}  # with a device, by stage
+        self.rings_alarms: Callable[[], bool] = lambda: False
+        self._awaited: dict[Turn, asyncio.Event] = {}
+        self._microphone = False
+        self._state = ""
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def running(cls, prepared: Prepared, stages: Collection[str] = STAGES) -> AsyncIterator[Self]:
+        assistant = cls(prepared, stages)
+        async with contextlib.AsyncExitStack() as stack:
+            await stack.enter_async_context(assistant.supervisor)
+            stack.push_async_callback(assistant.tasks.cancel)
+            assistant.tasks.supervise("watching the stages", assistant.supervisor.watch)
+            assistant.tasks.supervise("watching the timers", assistant._tick)
+            if "llm" in stages:
+                await asyncio.sleep(0)  # the stages load while the tools do
+                await assistant.tools.connect(assistant.tasks)
+            yield assistant
+
+    @property
+    def warnings(self) -> list[str]:
+        problems = filter(None, self.problems.values())
+        return [*self.prepared.warnings, *problems, *self.tools.warnings, *self.tasks.warnings]
+
+    @property
+    def microphone(self) -> bool:
+        return self._microphone
+
+    @microphone.setter
+    def microphone(self, wanted: bool) -> None:
+        audio = self.settings.audio
+        wanted = wanted and (audio.input or audio.device) != "none"
+        if wanted != self._microphone:
+            self._microphone = wanted
+            self.supervisor.send("vad", Microphone(wanted))
+            self.publish("microphone", open=wanted)
+
+    async def take_turn(self, turn: Turn) -> None:
+        """Returns once the turn has its outcome."""
+        over = self._awaited[turn] = asyncio.Event()
+        self._tell(LOCAL, events.Requested(turn))
+        await over.wait()
+
+    def interrupt(self) -> None:
+        self._tell(LOCAL, events.Interrupt())
+
+    def reset(self) -> None:
+        self._tell(LOCAL, events.Reset())
+
+    def publish(self, event: str, **details: Any) -> None:
+        for subscriber in list(self.subscribers):
+            subscriber({"event": event, **details})
+
+    # What the supervisor asks and reports
+
+    def briefing(self, stage: str, after_fault: bool) -> list[Message]:
+        if stage == "llm":
+            return [Toolbox(self.tools.specs)]
+        return [Microphone(self._microphone, after_fault)] if stage == "vad" else []
+
+    def on_change(self) -> None:
+        if (state := self.supervisor.state) != self._state:
+            self._state = state
+            self.publish("state", state=state)
+        if self.supervisor.failure:
+            self._tell_all(events.Halted(str(self.supervisor.failure)))
+
+    def on_fault(self, stage: str, cause: str) -> None:
+        self.problems.pop(stage, None)
+        self._tell_all(events.StageLost(stage, cause))
+
+    def on_message(self, stage: str, message: Message) -> None:
+        if not isinstance(message, Problem):
+            self._tell(message.conversation, message)
+            return
+        self.problems[stage] = message.text
+        if message.text:
+            self.publish("error", message=message.text, turn_lost=False)
+
+    # The dialogue's events and actions
+
+    def _tell_all(self, event: events.Event) -> None:
+        for conversation in self.dialogues:
+            self._tell(conversation, event)
+
+    def _tell(self, conversation: int, event: events.Event) -> None:
+        dialogue = self.dialogues[conversation]
+        try:
+            actions = dialogue.handle(event, time.monotonic())
+        except Exception as error:  # a fault of ours may cost the open turns, but must leave none hanging
+            log.exception("the dialogue failed")
+            actions = dialogue.handle(events.Halted(f"internal error: {type(error).__name__}"), time.monotonic())
+        for action in actions:
+            try:
+                self._carry_out(conversation, action)
+            except Exception:  # nor may one action cost the rest
+                log.exception("%s failed", type(action).__name__)
+
+    def _carry_out(self, conversation: int, action: events.Action) -> None:
+        match action:
+            case events.Send():
+                self.supervisor.send(action.stage, action.message)
+            case events.RunTool():
+                self.tasks.spawn(self._run_tool(conversation, action))
+            case events.Publish():
+                self.publish(action.event, **action.details)
+            case events.AlarmHeard():
+                with contextlib.suppress(OSError):  # the dialogue asks again for as long as it stays due
+                    timers.remove(action.key)
+            case events.Finished():
+                self._finish(action.turn)
+
+    def _finish(self, turn: Turn) -> None:
+        if over := self._awaited.pop(turn, None):
+            over.set()
+        if turn.is_question and turn.outcome is Outcome.ANSWERED:
+            self.supervisor.reset_backoff()
+        if report.is_news(turn):
+            self.publish("turn", **report.as_json(turn))
+
+    async def _run_tool(self, conversation: int, action: events.RunTool) -> None:
+        ok, result = await self.tools.run(action.call, action.replaces)
+        self._tell(conversation, events.ToolFinished(action.call, ok, result))
+
+    async def _tick(self) -> None:
+        sleep = SleepMeter()
+        while True:
+            on_duty = self.settings.tools.enabled and self.supervisor.state == "ready" and self.rings_alarms()
+            due: list[events.Alarm] | None = None
+            try:
+                due = timers.due(self.language) if on_duty else None
+            finally:  # time passes for the dialogue even if the timers cannot be read
+                self._tell(LOCAL, events.Tick(due, sleep.read_s()))
+            await asyncio.sleep(TICK_S)
+
+    def _share_tools(self) -> None:
+        self.router.use_tools(self.tools.specs)
+        self.supervisor.send("llm", Toolbox(self.tools.specs))

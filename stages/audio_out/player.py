@@ -1,0 +1,144 @@
+"""One conversation's playback: its replies, one after another, each into the sink that it names."""
+
+import gc
+import time
+from collections.abc import Callable
+
+from stages.actor import BUSY, IDLE
+from stages.audio import Samples
+from stages.audio_out.cues import tone
+from stages.audio_out.reply import Reply
+from stages.audio_out.sinks import Clock, Sink, write_wav
+from stages.audio_out.tape import Tape
+from stages.devices import RETRY_S, DeviceError
+from stages.floor import Floor, Mark, State
+from stages.messages import Message
+from stages.messages.health import Problem, Reopen
+from stages.messages.speaking import Cue, End, Output, Play, Sound
+from stages.settings import AudioSettings
+
+WATCH_PLAYBACK_S = 0.02
+SPEAKER = Output()
+
+
+class Player:
+    def __init__(
+        self,
+        settings: AudioSettings,
+        floor: Floor,
+        open_speaker: Callable[[Tape], Sink],
+        report: Callable[[Message], None],
+    ) -> None:
+        self._settings = settings
+        self._floor = floor
+        self._open_speaker = open_speaker
+        self._report = report
+        self._tape = Tape(floor)
+        self._replies: dict[int, Reply] = {}
+        self._sink: Sink | None = None
+        self._output = SPEAKER  # what the sink serves
+        self._in_file: list[Samples] = []  # the whole replies that the last file holds
+        self._problem = ""
+        self._used_at = 0.0
+        self._open(SPEAKER)  # to find out now whether it can be
+        self._close()
+
+    def handle(self, message: Message) -> None:
+        match message:
+            case Play():
+                self._replies[message.epoch] = Reply(message, self._settings.lead_in_ms / 1000)
+            case Sound() if message.epoch in self._replies:
+                self._replies[message.epoch].add(message)
+            case End() if message.epoch in self._replies:
+                self._replies[message.epoch].ended = True
+            case Cue():
+                self._sound(message)
+            case Reopen() if self._output == SPEAKER:
+                self._close()
+
+    def step(self) -> float:
+        for reply in list(self._replies.values()):
+            if not self._floor.is_live(reply.epoch):
+                self._retire(reply, interrupted=True)
+        if self._sink:
+            self._sink.check()
+        if not self._replies:
+            self._rest()
+            return IDLE
+        reply = next(iter(self._replies.values()))
+        if not (sink := self._open(reply.output)):
+            self._retire(reply, interrupted=True, error=self._problem)
+            return BUSY
+        reply.load(self._tape, sink.rate_hz)
+        if self._floor.state(reply.epoch) is State.COMMITTED and reply.is_heard(time.monotonic()):
+            self._retire(reply, interrupted=False)
+            return BUSY
+        return WATCH_PLAYBACK_S
+
+    def _sound(self, cue: Cue) -> None:
+        if any(reply.output.path for reply in self._replies.values()):
+            return  # the tape is the file's
+        sink = self._open(SPEAKER)
+        if sink and cue.name != "none" and self._settings.cues:
+            self._tape.cue = tone(cue.name, sink.rate_hz)
+
+    def _retire(self, reply: Reply, interrupted: bool, error: str = "") -> None:
+        del self._replies[reply.epoch]
+        played = reply.report(interrupted)
+        played.error = error
+        if reply.output.path and self._floor.state(reply.epoch) is not State.DROPPED:
+            played.error = self._save(reply, interrupted)
+        if played.times:
+            played.times.due = self._floor.noted(reply.epoch, Mark.DUE) or 0
+            played.times.committed = self._floor.noted(reply.epoch, Mark.COMMITTED) or 0
+        self._report(played)
+
+    def _save(self, reply: Reply, interrupted: bool) -> str:
+        """Returns why the file could not be written, or nothing."""
+        earlier = self._in_file if reply.output.append else []
+        sound = [*earlier, reply.sound(interrupted)]
+        self._in_file = earlier if interrupted else sound
+        try:
+            write_wav(reply.output.path, sound)
+        except OSError as error:
+            return f"cannot write {reply.output.path}: {error.strerror}"
+        return ""
+
+    def _open(self, output: Output) -> Sink | None:
+        self._used_at = time.monotonic()
+        if output != self._output:
+            self._close()
+            self._output = output
+        if not self._sink and output.path:
+            self._sink = Clock(self._tape, output.real_time)
+        elif not self._sink:
+            self._try_speaker()
+        return self._sink
+
+    def _try_speaker(self) -> None:
+        problem = ""
+        try:
+            self._sink = self._open_speaker(self._tape)
+        except DeviceError as error:
+            problem = str(error)
+        if problem != self._problem:
+            self._problem = problem
+            self._report(Problem(problem))
+
+    def _rest(self) -> None:
+        idle_s = time.monotonic() - self._used_at
+        if self._problem and idle_s > RETRY_S:
+            self._open(SPEAKER)
+        elif self._sink and not self._floor.paused and idle_s > max(1, self._settings.close_output_after_s):
+            self._close()
+
+    def _close(self) -> None:
+        if not self._sink:
+            return
+        self._sink.close()
+        self._sink = None
+        self._tape.clear()
+        for reply in list(self._replies.values()):
+            if reply.track:  # its samples are at the old device's rate
+                self._retire(reply, interrupted=True, error="the speaker was changed during the reply")
+        gc.collect()

@@ -1,0 +1,65 @@
+"""Everything that depends on the user's language. Nothing outside this package and `config/` assumes English."""
+
+import functools
+from collections.abc import Callable
+from enum import Flag, auto
+from typing import Protocol
+
+from stages.messages.writing import ToolCall, ToolSpec
+
+
+class Remark(Flag):
+    """What a few words do to the conversation. "Yeah" both acknowledges and agrees."""
+
+    NONE = 0
+    ACKNOWLEDGES = auto()
+    STOPS = auto()
+    AGREES = auto()
+    DECLINES = auto()
+
+
+class Language(Protocol):
+    # Hearing
+
+    def is_never_meant(self, transcript: str) -> bool:
+        """Recognisers write this when they hear nothing, and users never say it."""
+
+    def is_often_invented(self, transcript: str) -> bool:
+        """Recognisers write this when they hear nothing, but users say it too."""
+
+    # Understanding
+
+    def remark(self, text: str) -> Remark: ...
+
+    def goes_on(self, text: str) -> bool:
+        """It cannot stand alone, as in "… and ten minutes"."""
+
+    def joined(self, start: str, rest: str) -> str:
+        """Two transcripts as one sentence."""
+
+    def templates(self, tools: list[ToolSpec]) -> Callable[[str], ToolCall | None]:
+        """A function that matches a sentence against the tools' templates."""
+
+    def asks_to_act(self, question: str) -> bool: ...
+
+    def falsely_claims(self, question: str, reply: str) -> bool: ...
+
+    # Speaking
+
+    def say(self, reply: str, /, **values: object) -> str:
+        """The fixed reply with this name, filled in."""
+
+    def is_spoken_by(self, voice: str) -> bool: ...
+
+    def spoken(self, text: str) -> str:
+        """With symbols, abbreviations and the like written out for the voice."""
+
+    def reading_needs_next_word(self, words: list[str]) -> bool:
+        """How the last of these is read depends on what follows, so no chunk may end here."""
+
+
+@functools.cache
+def load_language() -> Language:
+    from stages.language.english import English
+
+    return English()

@@ -1,0 +1,24 @@
+"""Between a stage and its supervisor."""
+
+from stages.messages.base import Message
+
+
+class Ready(Message):
+    pass
+
+
+class Failed(Message):
+    """The stage cannot start, and trying again would not help."""
+
+    cause: str
+    bad_input: bool
+
+
+class Problem(Message):
+    """What is wrong with the stage's device, or nothing once it works again."""
+
+    text: str
+
+
+class Reopen(Message):
+    """The default devices have changed."""

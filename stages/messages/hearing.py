@@ -1,0 +1,107 @@
+"""From the microphone to a transcript."""
+
+from msgspec import Struct
+
+from stages.messages.base import Message, Timeline
+
+
+class Utterance(Struct):
+    """One stretch of the user's speech, pauses included, up to the end of the turn."""
+
+    number: int  # when it began, in nanoseconds, so it never repeats
+    recording: int = 0  # the `Feed` that it is part of
+    over_reply: bool = False
+    maybe_echo: bool = False
+    wake_word: str = ""  # if it may begin with one
+    clear: bool = True  # the VAD was sure of it
+    clipped: bool = False  # its start may not have been heard
+
+    @property
+    def began_at(self) -> float:
+        return self.number / 1e9
+
+
+# To the VAD
+
+
+class Microphone(Message):
+    open: bool
+    after_fault: bool = False  # the user may be in the middle of a sentence
+
+
+class Listen(Message):
+    """Take a question without the wake word."""
+
+    cue: bool = True
+
+
+class Feed(Message):
+    """Hear a recording in real time, in place of the microphone."""
+
+    samples: bytes  # float32 at 16 kHz
+    recording: int = 0
+
+
+class StopFeed(Message):
+    pass
+
+
+# From the VAD to the recogniser
+
+
+class Speech(Message):
+    utterance: int
+    offset: int  # in samples, so that a recogniser can tell when it has missed some
+    samples: bytes  # float32 at 16 kHz
+
+
+class Checkpoint(Message):
+    """Transcribe the utterance so far. At a pause, `epoch` is the draft that may answer it."""
+
+    utterance: Utterance
+    epoch: int
+    times: Timeline
+
+
+# To the dialogue
+
+
+class Began(Message):
+    utterance: Utterance
+
+
+class Transcript(Message):
+    utterance: Utterance
+    epoch: int
+    times: Timeline
+    text: str
+    whole: bool = True  # no part of the sound was missing
+
+
+class Ended(Message):
+    """The utterance is over. `epoch` is the draft that was committed, or 0 if there was nothing to answer."""
+
+    utterance: int
+    epoch: int
+    at: float
+    speech_end: float
+
+
+class Quiet(Message):
+    """The silence since the last turn has lasted `tools.act_after_ms`, and the VAD has heard all of it."""
+
+
+class InputLost(Message):
+    """Sound is missing, so the user may have said more than was heard."""
+
+    cause: str
+
+
+class Woke(Message):
+    pass
+
+
+class Fed(Message):
+    """The recording is over."""
+
+    recording: int

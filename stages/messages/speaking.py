@@ -1,0 +1,64 @@
+"""From words to sound, and the report of what was heard."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from stages.messages.base import Message, Timeline
+
+CueName = Literal["none", "wake", "error", "alarm"]
+
+
+class Output(Struct, frozen=True):
+    """Where a reply is played: into a WAV file, or with no path into the speaker."""
+
+    path: str = ""
+    real_time: bool = True
+    append: bool = False  # after the last reply that went into this file
+
+
+class Play(Message):
+    """Expect a reply. Each `Play` is answered by exactly one `Played`."""
+
+    epoch: int
+    output: Output = Output()
+    cue: CueName = "none"  # a tone before the words
+
+
+class Chunk(Message):
+    epoch: int
+    written: str  # for the screen and the history
+    spoken: str  # for the voice
+    times: Timeline = field(default_factory=Timeline)
+
+
+class Sound(Message):
+    """Part of a chunk's audio. The first part brings the chunk, and the last has no samples."""
+
+    epoch: int
+    rate_hz: int
+    samples: bytes  # float32
+    chunk: Chunk | None = None
+
+
+class End(Message):
+    """No more of this reply will come."""
+
+    epoch: int
+
+
+class Cue(Message):
+    """A tone. `none` only gets the speaker ready."""
+
+    name: CueName
+
+
+class Played(Message):
+    epoch: int
+    text: str
+    interrupted: bool
+    underruns: int = 0
+    times: Timeline | None = None
+    windows: int = 0  # of the vocoder
+    length_s: float = 0
+    error: str = ""  # why it could not be played or saved

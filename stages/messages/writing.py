@@ -1,0 +1,90 @@
+"""From a question to the words of its reply."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from stages.messages.base import Message, Timeline
+
+
+class ToolSpec(Struct):
+    name: str
+    description: str
+    schema: dict[str, Any]
+    changes: bool = True
+    templates: list[str] = []
+
+
+class ToolCall(Struct):
+    name: str
+    arguments: dict[str, Any]
+    result: str = ""
+    ok: bool = True
+
+    def repeats(self, other: "ToolCall") -> bool:
+        return (self.name, self.arguments) == (other.name, other.arguments)
+
+
+class Exchange(Struct):
+    question: str
+    reply: str
+    calls: list[ToolCall] = []
+
+
+class Work(Struct):
+    """What a turn cost the model."""
+
+    context_tokens: int = 0  # of the system prompt and history, read while the user waited
+    question_tokens: int = 0
+    read_tokens: int = 0  # of the question, over every pass
+    draft_tokens: int = 0  # of the template's closing and of replies, dropped ones too
+    reply_tokens: int = 0
+    generating_s: float = 0
+    blocked_s: float = 0  # waiting for the voice
+    chunks: int = 0
+    chunks_awaited: int = 0
+    cache_bytes: int = 0
+
+
+# To the language model. Each request holds all that it needs, and replaces the one before.
+
+
+class Toolbox(Message):
+    tools: list[ToolSpec]
+
+
+class Read(Message):
+    """Read ahead: the history, and the question so far. With an `epoch`, note q_end on the floor."""
+
+    history: list[Exchange]
+    question: str = ""
+    epoch: int = 0
+
+
+class Write(Message):
+    """Write a reply and send it to the voice. For a draft, note q_end first."""
+
+    epoch: int
+    history: list[Exchange]
+    exchange: Exchange
+    times: Timeline
+    may_call: bool = False
+
+
+# To the dialogue
+
+
+class Wrote(Message):
+    """The reply so far."""
+
+    epoch: int
+    text: str
+    work: Work
+
+
+class Chose(Message):
+    """The model asks for a tool in place of replying."""
+
+    epoch: int
+    call: ToolCall
+    times: Timeline

@@ -1,0 +1,58 @@
+"""One conversation's speech, turned into a transcript at each checkpoint."""
+
+from collections.abc import Callable
+
+from stages.audio import from_bytes
+from stages.floor import Clock
+from stages.language import Language
+from stages.messages.hearing import Checkpoint, Speech, Transcript
+from stages.stt.cleanup import without_wake_word
+from stages.stt.engines import Recogniser
+from stages.stt.window import Window
+
+
+class Transcriber:
+    def __init__(
+        self, recogniser: Recogniser, language: Language, clock: Clock, send: Callable[[Transcript], None]
+    ) -> None:
+        self._recogniser = recogniser
+        self._language = language
+        self._clock = clock
+        self._send = send
+        self._pending: tuple[Checkpoint, int] | None = None  # with the utterance's length at that time
+        self._begin(utterance=0)
+
+    def take(self, message: Speech | Checkpoint) -> None:
+        utterance = message.utterance if isinstance(message, Speech) else message.utterance.number
+        if utterance != self._utterance:
+            self.work()  # the last utterance is still owed its pass
+            self._begin(utterance)
+        if isinstance(message, Checkpoint):
+            self._pending = message, self._window.length  # overtakes one that has not started
+        elif message.offset == self._window.length:
+            self._window.extend(from_bytes(message.samples))
+        else:
+            self._missed_sound = True
+
+    def work(self) -> bool:
+        """Make the pass that is due, if there is one."""
+        if not self._pending:
+            return False
+        checkpoint, length = self._pending
+        self._pending = None
+        times = checkpoint.times
+        times.recognising = self._clock()
+        whole = length > 0 and not self._missed_sound
+        text = self._window.transcribe(length, at_pause=bool(checkpoint.epoch)) if whole else ""
+        if checkpoint.utterance.wake_word:
+            text = without_wake_word(text, checkpoint.utterance.wake_word)
+        times.transcript = self._clock()
+        self._send(
+            Transcript(checkpoint.utterance, checkpoint.epoch, times, text, whole, conversation=checkpoint.conversation)
+        )
+        return True
+
+    def _begin(self, utterance: int) -> None:
+        self._utterance = utterance
+        self._window = Window(self._recogniser, self._language)
+        self._missed_sound = False

@@ -1,0 +1,146 @@
+"""Follow one utterance: open a draft at each pause, drop it if speech resumes, commit it if not."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+
+from stages.audio import Samples
+from stages.floor import Floor, Mark, State
+from stages.messages import Message, Timeline
+from stages.messages.hearing import Checkpoint, Speech, Utterance
+from stages.settings import TurnSettings
+from stages.vad.segmenter import FRAME_S, Event, Segmenter
+from stages.vad.turn_rule import judging_times_s, wait_s
+
+PAUSE_LAPSES_S = 2
+LONGEST_HOLD_S = 12  # of a reply, by sound in which no words are found
+FORGET_NOISE_AFTER_S = 0.6
+GIVE_UP_WAITING_S = 3  # for a stage's opinion
+JUDGING_S = 0.1
+BATCH_FRAMES = 20
+RECENT_FRAMES = 800
+
+Judge = Callable[[Samples], Future[float]]  # the probability, by its sound, that this speech is finished
+
+
+class OpenUtterance:
+    def __init__(
+        self,
+        about: Utterance,
+        pre_roll: list[Samples],
+        segmenter: Segmenter,
+        settings: TurnSettings,
+        floor: Floor,
+        judge: Judge | None,
+        send: Callable[[Message], None],
+    ) -> None:
+        self.about = about
+        self.length_s = 0.0
+        self.times = Timeline()
+        self.committed = 0  # the epoch, once the turn has ended
+        self.over = False
+        self._segmenter = segmenter
+        self._settings = settings
+        self._floor = floor
+        self._judge = judge
+        self._send = send
+        self._judging_times_s = judging_times_s(settings)
+        self._recent = deque(pre_roll, maxlen=RECENT_FRAMES)
+        self._unsent_frames = len(pre_roll)
+        self._sent_samples = 0
+        self._verdict: Future[float] | None = None
+        self._draft = 0
+
+    def hear(self, frame: Samples, end: float, event: Event | None) -> None:
+        self.length_s += FRAME_S
+        self._recent.append(frame)
+        self._unsent_frames += 1
+        if self._unsent_frames >= BATCH_FRAMES:
+            self._send_speech()
+        if event is Event.PAUSE:
+            self._open_draft(speech_end=end - self._segmenter.silence_s)
+        elif event is Event.RESUME:
+            self._drop_draft()
+        elif event is Event.CHECKPOINT and self._settings.read_ahead:
+            self._checkpoint()
+        if self._segmenter.paused:
+            self._consider_ending()
+        elif not self.about.over_reply or self.length_s < LONGEST_HOLD_S:
+            self._floor.pause(PAUSE_LAPSES_S)
+
+    def end_now(self) -> None:
+        """The user has said that the turn is over."""
+        if not self._draft:
+            self._open_draft(speech_end=self._floor.clock())
+        self._commit(due=self._floor.clock())
+        self.over = True
+
+    def abandon(self) -> None:
+        self._drop_draft()
+        self._floor.resume()
+        self.over = True
+
+    def _open_draft(self, speech_end: float) -> None:
+        self._draft = self._floor.open()
+        self.times = Timeline(speech_end=speech_end)
+        if self._settings.read_ahead:
+            self._checkpoint()
+
+    def _drop_draft(self) -> None:
+        if self._draft:
+            self._floor.drop(self._draft)
+        if self._verdict:
+            self._verdict.cancel()
+        self._draft = 0
+        self._verdict = None
+
+    def _consider_ending(self) -> None:
+        silence_s = self._segmenter.silence_s
+        if self._floor.state(self._draft) is not State.DRAFT:  # the dialogue found nothing to answer
+            self._floor.resume()
+            self.over = silence_s > FORGET_NOISE_AFTER_S
+            return
+        self._floor.pause(PAUSE_LAPSES_S)
+        needed_s = self._needed_silence_s()
+        time_to_judge = any(map(self._segmenter.just_reached, self._judging_times_s))
+        if self._judge and time_to_judge and silence_s + JUDGING_S < needed_s:
+            self._verdict = self._judge(np.concatenate(self._recent))
+        elif silence_s + 1e-6 >= needed_s and not self._segmenter.sound_is_starting:
+            self._commit(due=self.times.speech_end + needed_s)
+
+    def _commit(self, due: float) -> None:
+        if self._floor.commit(self._draft, due):
+            self._floor.resume()
+            if not self._settings.read_ahead:
+                self._checkpoint()
+            self.committed = self._draft
+            self.over = True
+
+    def _needed_silence_s(self) -> float:
+        q_end = self._floor.noted(self._draft, Mark.Q_END)
+        sounds_finished = self._verdict.result() if self._verdict and self._verdict.done() else None
+        awaits_model = self._settings.read_ahead and q_end is None
+        awaits_judge = self._judge is not None and sounds_finished is None
+        if (awaits_model or awaits_judge) and self._segmenter.silence_s < GIVE_UP_WAITING_S:
+            return math.inf
+        return wait_s(self._settings, q_end, sounds_finished, self._segmenter.hesitation_s)
+
+    def _checkpoint(self) -> None:
+        self._send_speech()
+        self.times.pause = self._floor.clock()
+        about = replace(self.about, clear=self._segmenter.clear)
+        self._send(Checkpoint(about, self._draft, replace(self.times)))
+
+    def _send_speech(self) -> None:
+        if not self._unsent_frames:
+            return
+        newest_first = list(islice(reversed(self._recent), self._unsent_frames))
+        samples = np.concatenate(newest_first[::-1])
+        self._send(Speech(self.about.number, self._sent_samples, samples.tobytes()))
+        self._sent_samples += len(samples)
+        self._unsent_frames = 0

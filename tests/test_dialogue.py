@@ -1,0 +1,103 @@
+"""Particular conversations, played in the simulation's world."""
+
+from functools import partial
+
+import pytest
+
+from fastvoice.dialogue import events
+from fastvoice.dialogue.turn import Kind, Outcome, Turn
+from tests.simulation.speech import frames_of
+from tests.simulation.world import World
+
+HASTY = 1  # a seed whose turns end after 250 ms
+
+
+@pytest.fixture
+def world():
+    return World(HASTY)
+
+
+def say(world, text, after_s=0.5, pause_s=0.6):
+    """A bar is a pause."""
+    words, pauses_s = [], []
+    for word in text.split():
+        if word == "|":
+            pauses_s[-1] = pause_s
+        else:
+            words.append(word)
+            pauses_s.append(0)
+    world.speak(after_s, frames_of(words, pauses_s))
+
+
+def run_until(world, condition):
+    for _ in range(3000):
+        if condition():
+            return
+        world.clock.run(0.01)
+    pytest.fail("it never happened")
+
+
+def calls(world):
+    return [call.arguments for call, _ in world.calls]
+
+
+def words_played(world):
+    return len(" ".join(world.played()).split())
+
+
+def test_going_on_after_the_turn_ended_makes_one_call_from_both_parts(world):
+    say(world, "set gauge to 5 | in the office")
+    world.clock.run(8)
+    assert calls(world) == [{"level": 5, "room": "office"}]
+    assert [exchange.question for exchange in world.dialogue.history.exchanges] == ["set gauge to 5 in the office"]
+
+
+@pytest.mark.parametrize("stage", ["vad", "stt"])
+def test_a_stage_lost_after_not_fails_the_turn(world, stage):
+    say(world, "please do not | set gauge to 5")
+    world.clock.after(0.75, world.kill, stage, 0.01, 0.1)
+    world.clock.run(8)
+    assert not world.calls and {turn.outcome for turn in world.turns} == {Outcome.FAILED}
+
+
+def test_nothing_changes_on_a_silence_that_nobody_heard(world):
+    say(world, "set gauge to 5 | in the office", pause_s=0.8)
+    world.clock.after(1.4, world.kill, "vad", 2.5, 1)
+    world.clock.run(10)
+    assert not world.calls
+
+
+def test_a_question_asked_while_the_model_loads_is_answered(world):
+    world.kill("llm", noticed_after_s=0.01, loading_s=6)
+    say(world, "why is the sky blue")
+    world.clock.run(10)
+    assert [turn.outcome for turn in world.turns] == [Outcome.ANSWERED]
+
+
+@pytest.mark.parametrize(("words_heard", "accepted"), [(1, False), (5, True)])
+def test_a_yes_counts_only_once_the_question_was_heard(world, words_heard, accepted):
+    say(world, "unlock door 5")
+    run_until(world, lambda: words_played(world) == words_heard)
+    say(world, "yeah yeah", after_s=0.02)
+    world.clock.run(6)
+    assert bool(world.calls) == accepted
+    assert accepted or world.played()[-1] == "Should I unlock, level 5?"
+
+
+def test_an_alarm_is_kept_until_there_is_a_speaker_and_then_rings_until_told_to_stop(world):
+    world.has_speaker = False
+    world.alarms["tea"] = world.clock.now
+    world.clock.run(60)
+    assert world.alarms
+    world.has_speaker = True
+    run_until(world, lambda: world.played().count("tea is done") == 2)
+    say(world, "stop")
+    world.clock.run(60)
+    assert world.played().count("tea is done") == 2 and not world.alarms
+
+
+def test_a_reset_just_after_a_question_holds_nothing_up(world):
+    world.request(partial(Turn, Kind.TYPED, "why"))
+    world.tell(events.Reset())
+    world.clock.run(0.3)
+    assert [turn.outcome for turn in world.turns] == [Outcome.INTERRUPTED] and not world.dialogue.open_turns
