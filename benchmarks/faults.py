@@ -14,7 +14,7 @@ from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.endurance import footprint, until
 from benchmarks.virtual_room import Room
 from fastvoice import Client
-from fastvoice.tools import timers
+from fastvoice.tools.skills import timers
 from stages.audio import RATE_HZ, Samples
 from stages.language.words import words
 from stages.wiring import STAGES

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,22 @@ from typing import Any
 import jsonschema
 from num2words import num2words
 
-from benchmarks.ablation import DECOMPOSITION, compare
+from benchmarks.ablation import compare
 from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import TEXTS, read_rows
 from fastvoice.config import Table
+from fastvoice.dialogue.context import Context
+from fastvoice.dialogue.routing import Router
+from fastvoice.tools.skills import Skills
+from fastvoice.tools.skills.voice import VoiceControl
+from stages.language import load_language
+from stages.messages.writing import ToolSpec
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 OWN_COMMANDS = Path(__file__).parent / "data" / "commands.jsonl"
 CLOSED_PORT = "http://127.0.0.1:1"  # only the call is judged, and nothing may leave the machine
 SERVERS: Table = {
-    "tools.servers.home": {"command": [sys.executable, str(EXAMPLES / "smart_home.py")], "allow": ["turn_*", "set_*"]},
+    "tools.servers.home": {"command": [sys.executable, str(EXAMPLES / "smart_home.py")], "allow": ["*"]},
     "tools.servers.weather": {
         "command": [sys.executable, str(EXAMPLES / "weather.py"), "Oslo"],
         "allow": ["get_weather"],
@@ -56,7 +63,8 @@ def expected_call(command: Row) -> Call | None:
     if intent in _BUILT_IN:
         units = {"hours": 3600, "minutes": 60, "seconds": 1}
         seconds = sum(slots.get(prefix + unit, 0) * size for unit, size in units.items() for prefix in ("", "start_"))
-        return _BUILT_IN[intent], {"seconds": seconds, "name": slots.get("name"), "all": "All" in intent}
+        name = slots.get("name") or slots.get("area")  # a timer has no room, so "the kitchen timer" is its name
+        return _BUILT_IN[intent], {"seconds": seconds, "name": name, "all": "All" in intent}
     area = slots.get("area") or slots.get("floor") or ("bedroom" if slots.get("name") == "Bedroom Lamp" else None)
     if intent in ("HassTurnOn", "HassTurnOff"):
         device = (slots.get("name") or slots.get("device_class") or slots["domain"]).lower()
@@ -85,14 +93,14 @@ async def _commands(bench: Bench) -> None:
     by_model: Table = {"tools.direct": False, **SERVERS}
     variants = {
         "time and timers": ({}, {spelt: call for text, call in built_in.items() for spelt in spellings(text)}),
-        "home and weather, by the model": (by_model, others),
-        "the same with Q8 KV": (by_model | {"llm.kv_q8": True}, others),
-        "the same on the baseline": (by_model | DECOMPOSITION["baseline"] | {"llm.cache_system_prompt": True}, others),
+        "home and weather": (SERVERS, others),
+        "the same, by the model": (by_model, others),
     }
     for name, _, rows in bench.trials(list(variants)[: 2 if bench.options.quick else None], runs=1):  # greedy
         changes, cases = variants[name]
         async with bench.pipeline({"tools.enabled": True, "llm.max_tokens": 12} | changes) as pipeline:
             schemas = {spec.name: spec.schema for spec in pipeline.assistant.tools.specs}
+            changing = {spec.name for spec in pipeline.assistant.tools.specs if spec.changes}
             for text, wanted in cases.items():
                 calls = (await pipeline.ask(text)).calls
                 made = [essence((call.name, call.arguments)) for call in calls]
@@ -101,9 +109,13 @@ async def _commands(bench: Bench) -> None:
                     "called": bool(calls),
                     "valid": all(valid) if calls else None,
                     "right": made == [essence(wanted)],
+                    "changed_wrongly": any(
+                        call.name in changing and one != essence(wanted) for call, one in zip(calls, made, strict=True)
+                    ),
                 }
                 rows.append({"text": text, "calls": made, **outcome})
-                await pipeline.ask("cancel all timers") if wanted[0] == "set_timer" else None
+                if wanted[0] == "set_timer":
+                    await pipeline.ask("cancel all timers")
                 pipeline.assistant.reset()
 
 
@@ -127,8 +139,37 @@ async def _questions(bench: Bench) -> None:
                 pipeline.assistant.reset()
 
 
+def made_up_tools(count: int) -> list[ToolSpec]:
+    """As a large server might offer."""
+    nouns = "calendar email invoice playlist thermostat camera printer contact recipe flight".split()
+    nouns += "package vehicle sprinkler document photo podcast budget workout ticket battery".split()
+    verbs = "get list create delete update share search archive start stop".split()
+    schema = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+    return [
+        ToolSpec(f"{verb}_{noun}", f"{verb.title()} a {noun}.", schema, changes=verb not in ("get", "list", "search"))
+        for verb in verbs
+        for noun in nouns
+    ][:count]
+
+
+async def _routing(bench: Bench) -> None:
+    settings = bench.prepare({"tools.enabled": True}).settings
+    skills = Skills(VoiceControl(settings.tts, lambda tune: None))
+    router = Router(settings.tools, load_language(), skills)
+    router.load()
+    for name, _, rows in bench.trials(["5", "200"]):
+        router.use_tools([*skills.specs, *made_up_tools(int(name))])
+        for text in TEXTS["ordinary"]:
+            started = time.perf_counter()
+            plan = router.route(text, Context(), history=[])
+            rows.append({"routing_ms": 1000 * (time.perf_counter() - started), "asks_model": bool(plan.shortlist)})
+
+
 EXPERIMENTS = {
-    "commands": Experiment("Tool calls", _commands, means=("called", "valid", "right")),
+    "routing": Experiment(
+        "Routing an ordinary question, by number of tools", _routing, ("routing_ms",), means=("asks_model",)
+    ),
+    "commands": Experiment("Tool calls", _commands, means=("called", "valid", "right", "changed_wrongly")),
     "questions": Experiment(
         "Requests that need no tool, or have none", _questions, means=("called", "right", "not_declined")
     ),

@@ -42,13 +42,13 @@ def _apply(device: str, area: str, state: str) -> str:
 
 @server.tool()
 def turn_on(device: Device, area: Area = "everywhere") -> str:
-    """Turn on, activate, open or lock a device."""
+    """Turn on or activate a device. Open a window, curtains or the garage door. Lock the front door."""
     return _apply(device, area, STATES.get(device, ("off", "on"))[1])
 
 
 @server.tool()
 def turn_off(device: Device, area: Area = "everywhere") -> str:
-    """Turn off, deactivate, close or unlock a device."""
+    """Turn off or deactivate a device. Close a window, curtains or the garage door. Unlock the front door."""
     return _apply(device, area, STATES.get(device, ("off", "on"))[0])
 
 

@@ -73,6 +73,7 @@ class LlmSettings(Section):
 class TtsSettings(Section):
     voice: Name
     speed: Annotated[float, Meta(ge=0.5, le=2)]
+    volume: Annotated[float, Meta(ge=0.25, le=2)]
     threads: Annotated[int, Meta(ge=0, le=64)]
     flush_words: Count
     first_flush_words: Count
@@ -92,6 +93,7 @@ class ToolSettings(Section):
     enabled: bool
     builtin: bool
     direct: bool
+    model: str
     functions: list[str]
     confirm: list[str]
     act_after_ms: Milliseconds

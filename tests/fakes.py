@@ -13,21 +13,25 @@ PLAIN_TEMPLATE = (
 class ByteEngine:
     """One token per byte. Its scores depend on everything in its cache, and it can follow a script."""
 
-    def __init__(self, template=PLAIN_TEMPLATE, trims=True, script=""):
-        pieces = [bytes([byte]) for byte in range(256)] + [control.encode() for control in CONTROLS]
-        self.vocabulary = Vocabulary(pieces, frozenset(range(256, len(pieces))), frozenset([256]), template, "", "")
-        self.cache, self.tokens_read, self._trims, self.script = [], 0, trims, script
+    def __init__(self, template=PLAIN_TEMPLATE, trims=True, script="", merged=(), reply_after="<|start|>assistant\n"):
+        """Each of `merged` is one ordinary token."""
+        self._whole = [*CONTROLS, *merged]
+        pieces = [bytes([byte]) for byte in range(256)] + [text.encode() for text in self._whole]
+        controls = frozenset(range(256, 256 + len(CONTROLS)))
+        self.vocabulary = Vocabulary(pieces, controls, frozenset([256]), template, "", "")
+        self.cache, self.tokens_read, self.script = [], 0, script
+        self._trims, self._reply_after = trims, reply_after
 
     def tokenize(self, text):
-        parts = re.split(f"({'|'.join(map(re.escape, CONTROLS))})", text)
-        return [n for part in parts for n in ([256 + CONTROLS.index(part)] if part in CONTROLS else part.encode())]
+        parts = re.split(f"({'|'.join(map(re.escape, self._whole))})", text)
+        return [n for p in parts for n in ([256 + self._whole.index(p)] if p in self._whole else p.encode())]
 
     def text(self, tokens):
         return b"".join(self.vocabulary.pieces[token] for token in tokens).decode(errors="ignore")
 
     def scores(self, tokens):
         scores = np.random.default_rng([len(tokens), *tokens]).random(len(self.vocabulary.pieces), np.float32)
-        written = self.text(tokens).rpartition("<|start|>assistant\n")[2]
+        written = self.text(tokens).rpartition(self._reply_after)[2]
         if self.script.startswith(written):
             scores[[*self.tokenize(self.script[len(written) :]), 256][0]] = 9
         return scores
@@ -36,6 +40,9 @@ class ByteEngine:
         self.tokens_read += len(tokens)
         start, self.cache = len(self.cache), self.cache + list(tokens)
         return [self.scores(self.cache[: start + index + 1]) for index in after]
+
+    def cache_bytes(self):
+        return len(self.cache)
 
     def rewind(self, length):
         del self.cache[length if self._trims else 0 :]

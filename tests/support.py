@@ -16,6 +16,8 @@ from fastvoice import config, models
 from fastvoice.dialogue.report import as_json
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.requests import Requests
+from fastvoice.tools.skills import Skills
+from fastvoice.tools.skills.voice import VoiceControl
 from stages.audio import RATE_HZ, to_pcm
 from stages.floor import State
 from stages.messages import LOCAL
@@ -32,6 +34,10 @@ def settings(changes=None):
 
 def prepared(changes=None):
     return models.prepare(config.load(None, config.nest(TINY | (changes or {}))))
+
+
+def built_in_skills():
+    return Skills(VoiceControl(settings().tts, apply=lambda tune: None))
 
 
 def silence(seconds):

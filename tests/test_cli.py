@@ -92,6 +92,13 @@ def test_doctor_runs_a_turn_and_names_a_remedy(home, tiny, steady_voice):
     assert "Paris" in findings["turn"]["detail"] and "ttft" in findings["latency"]["detail"]
 
 
+@pytest.mark.models
+def test_tools_shows_a_route_without_acting(home, tiny):
+    routed = fastvoice_json("tools", "Set a timer for five minutes")
+    assert routed["tool_calls"] == [{"name": "set_timer", "arguments": {"seconds": 300}}]
+    assert "no timers" in fastvoice("timers").stdout and "set_alarm" in fastvoice("tools").stdout
+
+
 needs_uv = pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
 
 

@@ -14,7 +14,7 @@ from benchmarks.endurance import until
 from fastvoice import Listener
 from fastvoice.dialogue.report import SPANS, as_json
 from fastvoice.listening import recordings
-from fastvoice.tools import timers
+from fastvoice.tools.skills import timers
 from stages.audio import RATE_HZ, Blocks, to_pcm
 from stages.language.words import words
 from stages.vad.engines import Silero
@@ -55,8 +55,11 @@ def test_a_spoken_question_is_answered(live, speak):
     assert sum(turn["latency_ms"][span] for span in SPANS) == pytest.approx(turn["latency_ms"]["mouth_to_ear"])
 
 
-def test_the_conversation_is_remembered_for_six_turns(live, tmp_path):
-    for text in ["My dog is called Biscuit.", *["What time is it?"] * 5]:
+def test_the_conversation_is_remembered(live, tmp_path):
+    for text in [
+        "My dog is called Biscuit.",
+        *(f"What is the capital of {land}?" for land in ("Italy", "Japan", "Peru")),
+    ]:
         live.ask(text, tmp_path / "out.wav")
     assert "Biscuit" in live.ask("What is my dog called?", tmp_path / "out.wav")["reply"]
 
@@ -129,15 +132,27 @@ def test_never_mind_ends_the_reply_with_no_answer(live, speak):
     assert (live.turns[0]["reply"], live.history) == ("", [])
 
 
-def test_history_holds_only_what_was_played_once_in_order(live):
-    asking = live.start(live.requests.ask("What is the date?"))
+def test_history_holds_only_what_was_played(live):
+    asking = live.start(live.requests.ask("Why is the sky blue?"))
     live.until_replying()
-    time.sleep(1.2)
+    time.sleep(2)
     live.interrupt()
-    cut = as_json(asking.result())
-    whole = live.ask("What is the date?")
-    assert cut["interrupted"] and whole["reply"].startswith(cut["reply"]) and cut["reply"] != whole["reply"]
-    assert [exchange.reply for exchange in live.history] == [cut["reply"], whole["reply"]]
+    cut = asking.result()
+    assert cut.played.interrupted and cut.reply.written.startswith(cut.played.text)
+    assert [exchange.reply for exchange in live.history] == [cut.played.text] * bool(cut.played.text)
+
+
+def test_the_voice_gets_louder_and_slower(live, tmp_path):
+    def said():
+        live.start(live.requests.say(STORY[:100], tmp_path / "out.wav")).result()
+        return recordings.read_question(tmp_path / "out.wav")
+
+    before = said()
+    for _ in range(2):
+        live.ask("Louder, and speak more slowly.", tmp_path / "out.wav")
+    after = said()
+    live.ask("Go back to normal speed and set the volume to 7.", tmp_path / "out.wav")
+    assert after.std() > 1.25 * before.std() and len(after) > 1.1 * len(before)
 
 
 def test_an_answer_straight_after_the_last_word_is_heard(live, speak):
@@ -183,7 +198,7 @@ def test_going_on_after_the_tool_ran_sets_one_timer(home, speak):
 
 
 def test_confirmation_and_failure_are_spoken(home):
-    changes = {"tools.confirm": ["set_timer"], "tools.templates.turn_on": ["turn on the {area} {device}"]}
+    changes = {"tools.confirm": ["set_timer"]}
     with live_pipeline(HOME | changes) as live:
 
         def ask(text):
@@ -193,7 +208,7 @@ def test_confirmation_and_failure_are_spoken(home):
         assert not ask("No.")["tool_calls"] and not timers.running()
         ask("Set a timer for 5 minutes")
         assert ask("Yes, please.")["reply"] == "Timer set for 5 minutes."
-        assert "failed" in ask("Turn on the office fan")["reply"]
+        assert ask("Turn on the office fan")["reply"] == "Sorry, turn on failed: there is no fan in the office."
     assert len(timers.running()) == 1
 
 

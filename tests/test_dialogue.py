@@ -49,7 +49,7 @@ def test_going_on_after_the_turn_ended_makes_one_call_from_both_parts(world):
     say(world, "set gauge to 5 | in the office")
     world.clock.run(8)
     assert calls(world) == [{"level": 5, "room": "office"}]
-    assert [exchange.question for exchange in world.dialogue.history.exchanges] == ["set gauge to 5 in the office"]
+    assert [turn.text for turn in world.turns if not turn.merged] == ["set gauge to 5 in the office"]
 
 
 @pytest.mark.parametrize("stage", ["vad", "stt"])

@@ -5,18 +5,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastvoice.dialogue.history import History
-from fastvoice.tools import builtin
 from stages.errors import BadInput
+from stages.floor import Floor, Mark
 from stages.language import load_language
 from stages.llm.engine import Vocabulary
 from stages.llm.prompt import Prompt
-from stages.llm.responder import Responder
+from stages.llm.responder import MOST_CHOOSING_TOKENS, Responder
 from stages.llm.rewind import Reader, SentenceEnd, finish
-from stages.messages.writing import Exchange, ToolCall
+from stages.llm.writer import Writer
+from stages.messages import Timeline
+from stages.messages.speaking import Chunk
+from stages.messages.writing import Exchange, ToolCall, ToolSpec, Write
 from tests.fakes import CONTROLS, PLAIN_TEMPLATE, ByteEngine
 from tests.support import settings
 
 ENGLISH = load_language()
+PROPERTIES = {"area": {"enum": ["hall", "attic"]}, "level": {"type": "integer"}, "name": {"type": "string"}}
+TOOLS = [ToolSpec("dim", "Dim.", {"type": "object", "properties": PROPERTIES}), ToolSpec("ping", "Ping.", {})]
 CALLS = "{% for c in m.tool_calls or [] %}CALL {{ c.function | tojson }}{% endfor %}"
 WITH_CALLS = PLAIN_TEMPLATE.replace("{{ m.content }}", "{{ m.content }}" + CALLS)
 TAGGED = "{% if tools %}{{ tools | tojson }} Use <tool_call>.{% endif %}" + WITH_CALLS
@@ -55,7 +60,7 @@ def test_q_end_counts_closing_tokens_only():
 def test_text_never_becomes_a_control_token(text):
     def controls(said):
         exchange = Exchange(said, said, [ToolCall("tool", {"key": said}, said)])
-        prompt = Prompt(ByteEngine(TAGGED), "Be brief." + said, builtin.specs())
+        prompt = Prompt(ByteEngine(TAGGED), "Be brief." + said, TOOLS, ENGLISH)
         return [token for token in prompt.closed([exchange], exchange) + prompt.open([], said) if token > 255]
 
     assert controls(text) == controls("harmless")
@@ -63,17 +68,17 @@ def test_text_never_becomes_a_control_token(text):
 
 def test_a_template_without_a_system_role_still_gets_the_prompt():
     engine = ByteEngine("{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}" + PLAIN_TEMPLATE)
-    assert engine.text(Prompt(engine, "Be brief.", []).open([], "Hi")) == "<|start|>user\nBe brief.\n\nHi"
+    assert engine.text(Prompt(engine, "Be brief.", [], ENGLISH).open([], "Hi")) == "<|start|>user\nBe brief.\n\nHi"
 
 
 @pytest.mark.parametrize(("context_tokens", "least_kept"), [(4096, 6), (500, 1)])
 def test_200_turns_keep_the_system_prompt_and_the_latest(context_tokens, least_kept):
     engine, llm = ByteEngine(script="Yes."), settings({"llm.context_tokens": context_tokens}).llm
     responder = Responder(engine, llm, ENGLISH)
-    history = History(llm)
+    history = History(llm, ENGLISH)
     for number in range(200):
         exchange = Exchange(f"Question {number}?", "")
-        exchange.reply = "".join(responder.reply(exchange))
+        exchange.reply = "".join(responder.reply(exchange)) + f" {number}"
         history.remember(exchange, now=0)
         responder.use_history(history.exchanges)
         finish(responder.prepare())
@@ -84,12 +89,23 @@ def test_200_turns_keep_the_system_prompt_and_the_latest(context_tokens, least_k
 
 
 def test_a_conversation_expires_in_sleep_too():
-    history = History(settings({"llm.forget_after_s": 60}).llm)
+    history = History(settings({"llm.forget_after_s": 60}).llm, ENGLISH)
     history.remember(Exchange("Hello?", "Hi."), now=100)
-    history.age(now=130, slept_s=0)
-    assert history.exchanges
-    history.age(now=131, slept_s=30)
-    assert not history.exchanges
+    assert not history.has_expired(now=130, slept_s=0)
+    assert history.has_expired(now=131, slept_s=30)
+
+
+def test_the_history_drops_what_a_small_model_would_copy():
+    history = History(settings().llm, ENGLISH)
+    for question, reply in [
+        ("Who wrote Emma?", "Jane Austen wrote it."),
+        ("Any news?", "I'm sorry, but I have none."),
+        ("Where is Peru?", "Where is Peru?"),
+        ("One?", "That is a fine question to ask on such a day."),
+        ("Two?", "That is a fine question to ask on such a night."),
+    ]:
+        history.remember(Exchange(question, reply), now=0)
+    assert [exchange.question for exchange in history.exchanges] == ["Who wrote Emma?"]
 
 
 def test_what_cannot_fit_is_refused():
@@ -100,29 +116,68 @@ def test_what_cannot_fit_is_refused():
         Responder(ByteEngine(), settings({"llm.system_prompt": "x" * 5000}).llm, ENGLISH)
 
 
+def choose(engine, must_pick=False, tools=TOOLS):
+    return finish(Responder(engine, settings().llm, ENGLISH).choose("Dim it", tools, must_pick))
+
+
 @pytest.mark.parametrize(
     ("template", "script", "listed"),
     [
-        (TAGGED, '<tool_call>\n{"name": "set_timer", "arguments": {"seconds": 90}}', '"type": "function"'),
-        (BARE, '{"name": "set_timer", "parameters": {"seconds": 90}}', '"type": "function"'),
-        (PLAIN_TEMPLATE, '{"name": "set_timer", "arguments": {"seconds": 90}}', "set_timer(seconds, name)"),
+        (TAGGED, '<tool_call>\n{"name": "dim", "arguments": {"level": 90}}', '"type": "function"'),
+        (BARE, '{"name": "dim", "parameters": {"level": 90}}', '"type": "function"'),
+        (PLAIN_TEMPLATE, '{"name": "dim", "arguments": {"level": 90}}', "dim(area, level, name)"),
     ],
     ids=["tagged", "bare", "generic"],
 )
-def test_a_call_is_decoded_in_the_models_format_and_never_spoken(template, script, listed):
+def test_a_call_is_decoded_in_the_models_format(template, script, listed):
     engine = ByteEngine(template, script=script)
-    responder = Responder(engine, settings({"llm.context_tokens": 9000}).llm, ENGLISH)
-    responder.use_tools(builtin.specs())
-    assert not "".join(responder.reply(Exchange("Time my eggs", ""), may_call=True))
-    assert finish(responder.reply(Exchange("Time my eggs", ""), may_call=True)) == ToolCall(
-        "set_timer", {"seconds": 90}
-    )
+    assert choose(engine) == ToolCall("dim", {"level": 90})
     assert listed in engine.text(engine.cache)
+
+
+def test_the_model_may_pick_no_tool():
+    assert choose(ByteEngine(script="It is dim.")) is None
+
+
+def test_qwen3s_own_template_closing_token_and_order_of_keys(shared):
+    template = (shared / "text/templates/Qwen-Qwen3-0.6B.jinja").read_text()
+    call = '<tool_call>\n{"name": "dim", "arguments": {"name": "x", "area": "attic", "level": 9}}\n'
+    engine = ByteEngine(template, script=call, merged=["}}\n"], reply_after="</think>\n\n")
+    assert choose(engine) == ToolCall("dim", {"name": "x", "area": "attic", "level": 9})
+    assert '<tools>\n{"type": "function"' in engine.text(engine.cache)
+
+
+def test_the_prompt_for_a_pick_is_bounded():
+    huge = ToolSpec("huge", "", {"properties": {"x": {"enum": [f"value {n}" for n in range(999)]}}})
+    engine = ByteEngine(TAGGED, script='<tool_call>\n{"name": "ping", "arguments": {}}')
+    assert choose(engine, tools=[TOOLS[1], huge]).name == "ping"
+    assert len(engine.cache) < MOST_CHOOSING_TOKENS
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_even_a_random_model_writes_valid_calls(seed):
-    responder = Responder(ByteEngine(script="{"), settings().llm, ENGLISH)
-    responder.use_tools(builtin.specs())
-    call = finish(responder.reply(Exchange(f"Question {seed}", ""), may_call=True))
-    jsonschema.validate(call.arguments, next(spec.schema for spec in builtin.specs() if spec.name == call.name))
+    tools = [ToolSpec("dim", f"Dim {seed}.", {"properties": {key: PROPERTIES[key] for key in ("area", "level")}})]
+    jsonschema.validate(choose(ByteEngine(), must_pick=True, tools=tools).arguments, tools[0].schema)
+
+
+def written(script, exchange=None, max_tokens=20):
+    """What the voice is sent, and the last report to the dialogue."""
+    chosen, floor, sent = settings({"llm.max_tokens": max_tokens}), Floor.private(), []
+    floor.commit(epoch := floor.open(), due=0)
+    floor.note(epoch, Mark.CHUNKS_VOICED, 99)
+    request = Write(epoch, [], exchange or Exchange("Why?", ""), Timeline())
+    responder = Responder(ByteEngine(script=script), chosen.llm, ENGLISH)
+    finish(Writer(request, responder, chosen, ENGLISH, floor, lambda _, message: sent.append(message)).write())
+    return " ".join(message.written for message in sent if isinstance(message, Chunk)), sent[-2]
+
+
+def test_a_long_reply_ends_with_its_sentence_and_can_be_continued():
+    script = "First comes this. Then comes that. Last of all."
+    text, report = written(script)
+    assert text == "First comes this. Then comes that. Shall I go on?" and report.cut_short
+    text, report = written(script, Exchange("Why?", "First comes this. Then comes that."))
+    assert text == "Last of all." and not report.cut_short
+
+
+def test_a_reply_that_repeats_a_sentence_ends_there():
+    assert written("It is so. " * 9, max_tokens=200)[0] == "It is so. It is so."

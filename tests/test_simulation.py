@@ -38,7 +38,7 @@ def remove_alarms_when_due(patch):
 
     def remove_at_once(self, due):
         come_due(self, due)
-        self._turns.actions += [events.AlarmHeard(alarm.key) for alarm in due]
+        self._turns.actions += [events.AlarmHeard(alarm) for alarm in due]
 
     patch.setattr(Ringer, "come_due", remove_at_once)
 

@@ -14,6 +14,8 @@ COMMANDS = {
     "ask": ("speech:ask", "answer a recorded or typed question"),
     "transcribe": ("speech:transcribe", "print the text of a recording"),
     "say": ("speech:say", "speak text as a reply would be spoken"),
+    "tools": ("skills:tools", "list the tools, or show how a sentence would be routed"),
+    "timers": ("skills:timers", "list timers, alarms and reminders"),
     "daemon": ("lifecycle:daemon", "run in the foreground, for a service manager"),
     "start": ("lifecycle:start", "start the daemon and wait until it is ready"),
     "stop": ("lifecycle:stop", "end the daemon"),
@@ -62,6 +64,7 @@ def parser() -> argparse.ArgumentParser:
     question.add_argument("--text", help="a typed question")
     commands["transcribe"].add_argument("file", metavar="FILE", type=Path)
     commands["say"].add_argument("text", metavar="TEXT")
+    commands["tools"].add_argument("sentence", metavar="SENTENCE", nargs="?", help="nothing is done about it")
     for name in "ask", "say":
         commands[name].add_argument("--out", metavar="WAV", type=Path, help="write the sound here, not to the speaker")
     commands["daemon"].add_argument("--managed", action="store_true", help=SUPPRESS)

@@ -18,6 +18,7 @@ def models(arguments: Namespace) -> None:
         "llm": settings.llm.model,
         "voice": settings.tts.voice,
         "turn": settings.turn.model,
+        "tools": settings.tools.model if settings.tools.enabled else "",
     }
     if arguments.action == "pull":
         names |= prepare(configured, retry=True).models

@@ -14,7 +14,8 @@ class Alarm:
 
     key: str
     words: str
-    details: dict[str, Any]  # for the `timer` event
+    event: str  # with `details`, what subscribers are told
+    details: dict[str, Any]
 
 
 # Events
@@ -98,7 +99,7 @@ class Finished:
 
 @dataclass
 class AlarmHeard:
-    key: str
+    alarm: Alarm
 
 
 Action = Send | RunTool | Publish | Finished | AlarmHeard

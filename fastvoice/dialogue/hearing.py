@@ -105,7 +105,9 @@ class Hearing:
         if not text or (utterance.maybe_echo and speaking and is_echo(text, speaking.reply.written)):
             return False
         remark = self._language.remark(text)
-        awaits_yes = (speaking and speaking.reply.plan.proposed) or self._turns.asked
+        awaits_yes = (
+            speaking and (speaking.reply.plan.proposed or speaking.reply.cut_short)
+        ) or self._turns.context.expects_answer
         if awaits_yes and utterance.clear and Remark.AGREES in remark:
             return True
         if self._language.is_often_invented(text) and (utterance.over_reply or not utterance.clear):

@@ -1,30 +1,53 @@
-"""What a conversation remembers."""
+"""What the model is shown of the conversation. Small models copy it, so it holds only chat that is worth copying."""
 
+from difflib import SequenceMatcher
+
+from stages.language import Language
+from stages.language.words import words
 from stages.messages.writing import Exchange
 from stages.settings import LlmSettings
 
 SPARE_TURNS = 2  # dropping a turn means reading the rest again, so drop a few at a time
+SAME_REPLY_SHARE = 0.8
+SAME_OPENING_WORDS = 8
+
+
+def is_same_reply(first: str, second: str) -> bool:
+    ours, theirs = words(first), words(second)
+    same_opening = len(ours) >= SAME_OPENING_WORDS and ours[:SAME_OPENING_WORDS] == theirs[:SAME_OPENING_WORDS]
+    return same_opening or SequenceMatcher(None, ours, theirs, autojunk=False).ratio() >= SAME_REPLY_SHARE
 
 
 class History:
-    def __init__(self, settings: LlmSettings) -> None:
+    def __init__(self, settings: LlmSettings, language: Language) -> None:
         self.exchanges: list[Exchange] = []  # replaced, never changed, so that a message can share it
+        self._language = language
         self._turns_kept = settings.history_turns
         self._forget_after_s = settings.forget_after_s
         self._spoke_at = 0.0
 
     def remember(self, exchange: Exchange, now: float) -> None:
         self._spoke_at = now
-        if not self._turns_kept:
+        parrots = is_same_reply(exchange.question, exchange.reply)
+        if not self._turns_kept or parrots or self._language.is_apology(exchange.reply):
+            return
+        others = [earlier for earlier in self.exchanges if not is_same_reply(earlier.reply, exchange.reply)]
+        if len(others) < len(self.exchanges):  # a rut is forming: take away every copy that could deepen it
+            self.exchanges = others
             return
         self.exchanges = [*self.exchanges, exchange]
         if len(self.exchanges) > self._turns_kept + SPARE_TURNS:
             self.exchanges = self.exchanges[-self._turns_kept :]
 
-    def age(self, now: float, slept_s: float) -> None:
+    def without(self, unfinished: Exchange) -> list[Exchange]:
+        return [exchange for exchange in self.exchanges if not unfinished.reply or exchange != unfinished]
+
+    def keep_fresh(self, now: float) -> None:
+        self._spoke_at = now
+
+    def has_expired(self, now: float, slept_s: float) -> bool:
         self._spoke_at -= slept_s
-        if 0 < self._forget_after_s < now - self._spoke_at:
-            self.clear()
+        return 0 < self._forget_after_s < now - self._spoke_at
 
     def clear(self) -> None:
         self.exchanges = []

@@ -1,6 +1,7 @@
 """One conversation's dialogue: `handle(event, now)` returns the actions that follow."""
 
 from fastvoice.dialogue import events
+from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.events import Action, Event
 from fastvoice.dialogue.feeding import Feeding
 from fastvoice.dialogue.hearing import Hearing
@@ -21,10 +22,10 @@ from stages.settings import Settings
 
 class Dialogue:
     def __init__(self, conversation: int, floor: Floor, router: Router, settings: Settings, language: Language) -> None:
-        self.history = History(settings.llm)
+        self.history = History(settings.llm, language)
         self._speculates = settings.turn.speculate
         self._conversation = conversation
-        self._turns = Turns(conversation, floor, self.history)
+        self._turns = Turns(conversation, floor, self.history, language)
         self._hearing = Hearing(self._turns, settings, language)
         self._replying = Replying(self._turns, router, settings, language)
         self._feeding = Feeding(self._turns)
@@ -36,8 +37,13 @@ class Dialogue:
     def open_turns(self) -> list[Turn]:
         return self._turns.open
 
+    @property
+    def context(self) -> Context:
+        return self._turns.context
+
     def handle(self, event: Event, now: float) -> list[Action]:
         self._turns.now = now
+        self._turns.context.age(now)
         self._hearing.forget_dropped_drafts()
         self._dispatch(event)
         self._advance()
@@ -77,7 +83,8 @@ class Dialogue:
             case events.Reset():
                 self._reset()
             case events.Tick():
-                self.history.age(self._turns.now, event.slept_s)
+                if self.history.has_expired(self._turns.now, event.slept_s):
+                    self._forget()
                 if event.due is not None:
                     self._ringer.come_due(event.due)
             case InputLost():
@@ -115,7 +122,10 @@ class Dialogue:
         for turn in self._under_way():
             turn.forgotten = True
         self._interrupt()
-        self._turns.asked = None
+        self._forget()
+
+    def _forget(self) -> None:
+        self._turns.context = Context()
         self.history.clear()
 
     def _give_the_floor(self) -> None:

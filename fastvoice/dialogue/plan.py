@@ -1,24 +1,37 @@
 """What routing decides for a question."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from stages.messages.writing import ToolCall
+from stages.language.meaning import Topic
+from stages.messages.writing import Exchange, ToolCall, ToolSpec
+
+Route = Literal["template", "tool", "chat"]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The calls run in order. Their results are then said, followed by `words`; or else the model replies."""
+    """The calls run in order, and their results are said. Then come `words`, and then the model's reply to `chat`."""
 
+    route: Route = "template"
     calls: tuple[ToolCall, ...] = ()
+    focus: tuple[str, ...] = ()  # of a result's sentences, say only those that name these, if any do
     words: str = ""
-    by_model: bool = False
-    proposed: ToolCall | None = None  # `words` ask whether to make this call
+    chat: Exchange | None = None  # its `reply` is what has been said of it so far
+    topic: Topic | None = None
+
+    # If `words` are a question
+    proposed: tuple[ToolCall, ...] = ()  # to be made after a yes
+    stem: str = ""  # the request, with a place for the answer
+
+    # If the model must pick a call first, and all the above is what happens when it picks none
+    shortlist: tuple[ToolSpec, ...] = ()
+    must_pick: bool = False
+
+    @property
+    def asks(self) -> bool:
+        return bool(self.proposed or self.stem)
 
 
-@dataclass(frozen=True)
-class Asked:
-    """The assistant's last words were a question."""
-
-    plan: Plan
-    at: float
-    heard: bool  # it was played to its end, or nearly
+def chat_about(question: str) -> Plan:
+    return Plan("chat", chat=Exchange(question, ""))

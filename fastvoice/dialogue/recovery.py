@@ -14,7 +14,7 @@ def depends_on(turn: Turn, stage: str) -> bool:
     return {
         "vad": being_heard or (turn.phase is Phase.FEEDING and not turn.fed),
         "stt": being_heard,
-        "llm": replying and turn.reply.by_model,
+        "llm": turn.phase is Phase.CHOOSING or (replying and turn.reply.by_model),
         "tts": replying,
         "audio_out": turn.reply.report_due,
     }[stage]

@@ -1,5 +1,7 @@
 """Carry out the plan of the turn that has the floor: its tools first, then its words."""
 
+import re
+
 from msgspec.structs import replace
 
 from fastvoice.dialogue.events import RunTool, ToolFinished
@@ -10,11 +12,10 @@ from fastvoice.dialogue.turns import Turns
 from stages.language import Language
 from stages.messages import Timeline
 from stages.messages.speaking import Chunk, End, Play, Played
-from stages.messages.writing import Chose, Exchange, ToolCall, Write, Wrote
+from stages.messages.writing import Choose, Chose, Exchange, ToolCall, Write, Wrote
 from stages.settings import Settings
 from stages.tts.chunker import Chunker
 
-ANSWER_WITHIN_S = 30  # of a question that the assistant asked
 END_UNHEARD = "the end of the sentence may not have been heard, so nothing was changed"
 
 
@@ -34,9 +35,7 @@ class Replying:
         if turn.kind is Kind.ANNOUNCEMENT:
             self._follow(turn, Plan(words=turn.text))
             return
-        if turns.asked and turns.now - turns.asked.at > ANSWER_WITHIN_S:
-            turns.asked = None
-        self._follow(turn, self._router.route(turn.text, turns.asked))
+        self._follow(turn, self._router.route(turn.text, turns.context, turns.history.exchanges))
 
     def act_if_safe(self) -> None:
         """No tool runs while the user may still be speaking, and none changes anything until that is certain."""
@@ -64,12 +63,12 @@ class Replying:
         if turn := self._answering(wrote.epoch):
             turn.reply.written = wrote.text
             turn.reply.work = wrote.work
+            turn.reply.cut_short = wrote.cut_short
 
     def chose(self, chose: Chose) -> None:
         turn = self._answering(chose.epoch)
-        if turn and turn.phase is Phase.REPLYING:
-            turn.reply.times = chose.times
-            self._follow(turn, self._router.vet(chose.call))
+        if turn and turn.phase is Phase.CHOOSING:
+            self._follow(turn, self._router.vet(chose.call, turn.reply.plan, turn.text, self._turns.context))
 
     def played(self, played: Played) -> None:
         if not (turn := self._answering(played.epoch)):
@@ -94,31 +93,46 @@ class Replying:
         reply = turn.reply
         reply.plan = plan
         reply.calls_due = [replace(call) for call in plan.calls]
-        reply.by_model = False
-        if not plan.by_model or plan.calls:
-            reply.times.first_token = reply.times.first_token or self._turns.now
+        reply.by_model = bool(plan.shortlist)
+        if plan.shortlist:
+            turn.enter(Phase.CHOOSING)
+            self._turns.send("llm", Choose(reply.epoch, turn.text, list(plan.shortlist), plan.must_pick))
+            return
+        if plan.calls or not plan.chat:
+            reply.times.first_token = self._turns.now
         self._proceed(turn)
 
     def _proceed(self, turn: Turn) -> None:
-        reply = turn.reply
-        if turn.calls and not turn.calls[-1].ok:
-            self._say(turn, self._language.say("tool.failed", call=turn.calls[-1]))
-        elif reply.calls_due:
+        plan = turn.reply.plan
+        if turn.reply.calls_due:
             turn.enter(Phase.HOLDING)
-        elif reply.plan.by_model or any(_is_data(call.result) for call in turn.calls):
-            self._write(turn)
+            return
+        data = [call for call in turn.calls if call.ok and _is_data(call.result)]
+        results = [self._told(call, plan.focus) for call in turn.calls if call not in data]
+        words = " ".join([*results, plan.words]).strip()
+        if data:
+            self._write(turn, Exchange(turn.text, "", data), history=[], opening=words)
+        elif plan.chat:
+            self._write(turn, plan.chat, self._turns.history.without(plan.chat), opening=words)
         else:
-            results = [call.result or self._language.say("dialogue.done") for call in turn.calls]
-            self._say(turn, " ".join([*results, reply.plan.words]))
+            self._say(turn, words)
+
+    def _told(self, call: ToolCall, focus: tuple[str, ...]) -> str:
+        if not call.ok:
+            return self._language.say("tool.failed", name=call.name, reason=call.result)
+        sentences = re.split(r"(?<=\.) ", call.result)
+        to_the_point = [sentence for sentence in sentences if any(value in sentence for value in focus)]
+        return " ".join(to_the_point or sentences) or self._language.say("dialogue.done")
 
     def _act(self, turn: Turn, call: ToolCall) -> None:
         turn.enter(Phase.ACTING)
-        self._turns.asked = None
+        self._turns.context.asked = None
         made_already = next(filter(call.repeats, turn.opening_calls), None)
         turn.calls.append(made_already or call)
         if not made_already:
-            replaced = [earlier for earlier in turn.opening_calls if earlier.name == call.name]
-            turn.opening_calls = [earlier for earlier in turn.opening_calls if earlier.name != call.name]
+            still_meant = turn.reply.plan.calls
+            replaced = [e for e in turn.opening_calls if e.name == call.name and not any(map(e.repeats, still_meant))]
+            turn.opening_calls = [earlier for earlier in turn.opening_calls if earlier not in replaced]
             call.ok = False
             call.result = self._language.say("tool.unfinished")
             self._running.append(call)
@@ -126,13 +140,12 @@ class Replying:
         elif not any(made_already is running for running in self._running):
             self._proceed(turn)
 
-    def _write(self, turn: Turn) -> None:
+    def _write(self, turn: Turn, exchange: Exchange, history: list[Exchange], opening: str) -> None:
         self._start_reply(turn)
         reply = turn.reply
         reply.by_model = True
-        exchange = Exchange(turn.text, "", turn.calls)
-        may_call = len(turn.calls) < self._settings.tools.max_calls
-        self._turns.send("llm", Write(reply.epoch, self._turns.history.exchanges, exchange, reply.times, may_call))
+        reply.opening = opening
+        self._turns.send("llm", Write(reply.epoch, history, exchange, reply.times, opening))
 
     def _say(self, turn: Turn, text: str) -> None:
         self._start_reply(turn)
@@ -150,9 +163,8 @@ class Replying:
         turn.enter(Phase.REPLYING)
         if turn.calls:
             reply.times.tools_done = self._turns.now
-        if not reply.report_due:
-            reply.report_due = True
-            self._turns.send("audio_out", Play(reply.epoch, turn.output, turn.cue))
+        reply.report_due = True
+        self._turns.send("audio_out", Play(reply.epoch, turn.output, turn.cue))
 
 
 def _is_data(result: str) -> bool:

@@ -47,6 +47,7 @@ def as_json(turn: Turn) -> dict[str, Any]:
         "reply": turn.played.text,
         "interrupted": turn.outcome is Outcome.INTERRUPTED,
         "tool_calls": [{"name": c.name, "arguments": c.arguments, "result": c.result, "ok": c.ok} for c in turn.calls],
+        "route": turn.reply.plan.route,
         "latency_ms": latency_ms(times) if times else None,
         "draft_ready": bool(times and times.first_samples <= times.due),
         "underruns": turn.played.underruns,

@@ -37,12 +37,12 @@ class Ringer:
                 del self._ringing[key]
         for alarm in due:
             if alarm.key in self._delivered:
-                self._turns.actions.append(AlarmHeard(alarm.key))  # removing it has failed so far
+                self._turns.actions.append(AlarmHeard(alarm))  # removing it has failed so far
             elif alarm.key in self._ringing:
                 self._ringing[alarm.key].alarm = alarm  # its words say how late it is
             else:
                 self._ringing[alarm.key] = _Ringing(alarm, next_at=self._turns.now)
-                self._turns.publish("timer", **alarm.details)
+                self._turns.publish(alarm.event, **alarm.details)
 
     def advance(self) -> None:
         if self._current and self._current[1].phase is Phase.OVER:
@@ -78,6 +78,7 @@ class Ringer:
         ringing.next_at = self._turns.now + BETWEEN_RINGS_S
         if turn.played.length_s:
             ringing.sounded_at = self._turns.now
+            self._turns.context.rang(ringing.alarm, self._turns.now)
         noticed = turn.outcome is Outcome.INTERRUPTED and turn.played.length_s >= NOTICED_AFTER_S
         if turn.outcome is not Outcome.ANSWERED and not noticed:
             return
@@ -88,4 +89,4 @@ class Ringer:
         if ringing.heard_at is None:
             ringing.heard_at = self._turns.now
             self._delivered.add(ringing.alarm.key)
-            self._turns.actions.append(AlarmHeard(ringing.alarm.key))
+            self._turns.actions.append(AlarmHeard(ringing.alarm))

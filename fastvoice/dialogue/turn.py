@@ -21,6 +21,7 @@ class Kind(Enum):
 class Phase(Enum):
     HEARING = auto()  # the user is speaking, or the transcript is still due
     WAITING = auto()  # for another turn to leave the floor
+    CHOOSING = auto()  # the model is picking a tool from a short list
     HOLDING = auto()  # a tool is next, once the user has surely finished
     ACTING = auto()  # a tool is running
     REPLYING = auto()  # the reply is being written, voiced and played
@@ -46,18 +47,20 @@ class Silence(Enum):
 
 
 # Going back to HEARING means that the user spoke on, and the draft was dropped.
+_DRAFT_EXITS = (Phase.HEARING, Phase.DISCARDING, Phase.OVER)
 NEXT_PHASES = {
     Phase.HEARING: {Phase.WAITING, Phase.DISCARDING, Phase.OVER},
-    Phase.WAITING: {Phase.HOLDING, Phase.REPLYING, Phase.FEEDING, Phase.HEARING, Phase.DISCARDING, Phase.OVER},
-    Phase.HOLDING: {Phase.ACTING, Phase.HEARING, Phase.DISCARDING, Phase.STOPPING, Phase.OVER},
-    Phase.ACTING: {Phase.HOLDING, Phase.REPLYING, Phase.STOPPING, Phase.OVER},
-    Phase.REPLYING: {Phase.HOLDING, Phase.HEARING, Phase.DISCARDING, Phase.STOPPING, Phase.OVER},
+    Phase.WAITING: {Phase.CHOOSING, Phase.HOLDING, Phase.REPLYING, Phase.FEEDING, *_DRAFT_EXITS},
+    Phase.CHOOSING: {Phase.HOLDING, Phase.REPLYING, *_DRAFT_EXITS},
+    Phase.HOLDING: {Phase.ACTING, *_DRAFT_EXITS},
+    Phase.ACTING: {Phase.HOLDING, Phase.REPLYING, Phase.OVER},
+    Phase.REPLYING: {Phase.STOPPING, *_DRAFT_EXITS},
     Phase.FEEDING: {Phase.OVER},
     Phase.DISCARDING: {Phase.OVER},
     Phase.STOPPING: {Phase.OVER},
     Phase.OVER: set(),
 }
-ON_THE_FLOOR = (Phase.HOLDING, Phase.ACTING, Phase.REPLYING, Phase.STOPPING)  # at most one turn is
+ON_THE_FLOOR = (Phase.CHOOSING, Phase.HOLDING, Phase.ACTING, Phase.REPLYING, Phase.STOPPING)  # at most one turn is
 
 
 @dataclass
@@ -68,7 +71,9 @@ class Reply:
     times: Timeline = field(default_factory=Timeline)
     plan: Plan = field(default_factory=Plan)
     calls_due: list[ToolCall] = field(default_factory=list)
-    by_model: bool = False  # the model is writing it
+    by_model: bool = False  # the model is at work on it
+    opening: str = ""  # fixed words before the model's
+    cut_short: bool = False  # the model had more to say
     report_due: bool = False  # audio out owes a `Played`
     written: str = ""
     work: Work = field(default_factory=Work)
@@ -88,6 +93,7 @@ class Turn:
     cause: str = ""  # of a failure
     stage_lost: bool = False  # so trying again may help
     played: Played = field(default_factory=lambda: Played(0, "", interrupted=True))
+    chat_heard: str = ""  # the part of that which the model wrote
     forgotten: bool = False  # it stays out of the history
 
     # A request from a program

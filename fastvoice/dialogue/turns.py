@@ -2,21 +2,20 @@
 
 from typing import Any
 
+from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.events import Action, Finished, Publish, Send
 from fastvoice.dialogue.history import History
-from fastvoice.dialogue.plan import Asked
 from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Turn
 from stages.floor import Floor
+from stages.language import Language
 from stages.messages import Message
 from stages.messages.hearing import Listen, StopFeed
 from stages.messages.speaking import Cue
 from stages.messages.writing import Exchange
 
-NEARLY_ALL = 0.8  # of a question's words: people answer over its end
-
 
 class Turns:
-    def __init__(self, conversation: int, floor: Floor, history: History) -> None:
+    def __init__(self, conversation: int, floor: Floor, history: History, language: Language) -> None:
         self.floor = floor
         self.history = history
         self.open: list[Turn] = []  # oldest first
@@ -24,8 +23,9 @@ class Turns:
         self.now = 0.0
         self.addressed_at = 0.0  # when the user last made themselves known
         self.told_to_stop_at = 0.0
-        self.asked: Asked | None = None
+        self.context = Context()
         self._conversation = conversation
+        self._language = language
 
     def send(self, stage: str, message: Message) -> None:
         message.conversation = self._conversation
@@ -68,28 +68,26 @@ class Turns:
         turn.enter(Phase.OVER)
         self.open.remove(turn)
         self.actions.append(Finished(turn))
-        if turn.played.text:
-            self.asked = self._question_asked(turn)
-        if self.asked and turn.outcome is Outcome.ANSWERED and turn.played.text:
-            self.send("vad", Listen(cue=False))  # the answer needs no wake word
         if turn.outcome is Outcome.FAILED and turn.utterance and not turn.utterance.recording:
             self.send("audio_out", Cue("error"))
         if turn.is_question:
             self.addressed_at = self.now
-            self._remember(turn)
             if turn.outcome is Outcome.DISMISSED:
                 self.told_to_stop_at = self.now
-
-    def _question_asked(self, turn: Turn) -> Asked | None:
-        plan = turn.reply.plan
-        if not plan.proposed or turn.forgotten:
-            return None
-        words = len(turn.reply.written.split())
-        heard = len(turn.played.text.split()) >= min(words - 1, NEARLY_ALL * words)
-        return Asked(plan, self.now, heard)
+        if not turn.forgotten:
+            self._remember(turn)
+        if self.context.expects_answer and turn.outcome is Outcome.ANSWERED and turn.played.text:
+            self.send("vad", Listen(cue=False))  # the answer needs no wake word
 
     def _remember(self, turn: Turn) -> None:
         """History takes only what was heard."""
-        worth_keeping = turn.calls or (turn.played.text and turn.outcome is not Outcome.FAILED)
-        if worth_keeping and not turn.merged and not turn.forgotten:
-            self.history.remember(Exchange(turn.text, turn.played.text, turn.calls), self.now)
+        chat = turn.reply.plan.chat
+        if chat and not turn.merged and turn.outcome is not Outcome.FAILED:
+            words = turn.played.text.split()[len(turn.reply.opening.split()) :]
+            turn.chat_heard = " ".join(words).removesuffix(self._language.say("dialogue.go_on")).strip()
+        if chat and turn.chat_heard:
+            self.history.exchanges = self.history.without(chat)
+            self.history.remember(Exchange(chat.question, f"{chat.reply} {turn.chat_heard}".strip()), self.now)
+        if turn.played.text:
+            self.history.keep_fresh(self.now)
+        self.context.follow(turn, self.now)

@@ -24,6 +24,7 @@ from stages.messages.hearing import Checkpoint, Ended, Speech, Transcript
 from stages.messages.writing import Exchange
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
+from stages.tts.chunker import ends_sentence
 from stages.tts.markup import Visible
 from stages.vad.ear import Ear
 from stages.vad.engines import SmartTurn
@@ -41,12 +42,14 @@ class Listener:
     def __init__(
         self, profile: str | None = None, *, config: str | Path | None = None, settings: Mapping[str, Any] | None = None
     ) -> None:
-        flags = {**(settings or {}), "listen.mode": "open"} | ({"profile": profile} if profile else {})
+        flags = {**(settings or {}), "listen.mode": "open", "tools.enabled": False} | (
+            {"profile": profile} if profile else {}
+        )
         configured = configuration.load(Path(config) if config else None, configuration.nest(flags))
         ready = models.prepare(configured, ("vad", "stt", "llm")).settings
         self._heard_s = 1.0
         self._language = load_language()
-        self._history = History(ready.llm)
+        self._history = History(ready.llm, self._language)
         self._floor = Floor.private(lambda: self._heard_s)
         self._transcriber = Transcriber(load_recogniser(ready.stt), self._language, self._floor.clock, self._read)
         self._responder = Responder(load_engine(ready.llm), ready.llm, self._language)
@@ -60,7 +63,8 @@ class Listener:
         self.transcript = ""
         self._blocks = Blocks(FRAME)
         self._ended = False
-        self._history.age(uptime_s(), slept_s=0)
+        if self._history.has_expired(uptime_s(), slept_s=0):
+            self._history.clear()
         self._responder.use_history(self._history.exchanges)
         finish(self._responder.prepare())
 
@@ -79,8 +83,11 @@ class Listener:
         if not self.transcript:
             return
         exchange = Exchange(self.transcript, "")
+        reply = self._responder.reply(Exchange(self.transcript, ""))
         try:
-            for text in filter(None, Visible().filter(self._responder.reply(exchange))):
+            for text in filter(None, Visible().filter(reply)):
+                if reply.is_long and ends_sentence(exchange.reply) and text[0].isspace():
+                    break
                 exchange.reply += text
                 yield text
         finally:  # a caller that stops early has heard only this much

@@ -39,6 +39,8 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
         changes |= _model("stt", locate.recogniser, configured, prepared, retry)
     if "llm" in stages:
         changes |= _model("llm", locate.language_model, configured, prepared, retry)
+    if settings.tools.enabled and ("llm" in stages or "tools" in stages):
+        changes |= _embeddings(prepared, retry)
     if "tts" in stages:
         changes["tts.voice"], prepared.models["voice"] = str(locate.voice(settings.tts.voice)), settings.tts.voice
     if "vad" in stages:
@@ -83,6 +85,15 @@ def _model(
         )
     prepared.models[stage] = name
     return {f"{stage}.model": str(found[0]), f"{stage}.engine": found[1]}
+
+
+def _embeddings(prepared: Prepared, retry: bool) -> Table:
+    name = prepared.named.tools.model
+    if folder := name and _optional(name, lambda: locate.embeddings(name), retry):
+        prepared.models["tools"] = name
+    elif name:
+        prepared.warnings.append(f"{name} could not be downloaded, so requests are told apart by grammar alone")
+    return {"tools.model": str(folder or "")}
 
 
 def _listening(prepared: Prepared, retry: bool) -> Table:

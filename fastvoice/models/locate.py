@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from fastvoice.config import APPLE_SILICON
+from fastvoice.dialogue.routing.meanings import MODEL_FILE, TOKENIZER_FILE
 from fastvoice.models import hub, smart_turn
 from fastvoice.models.conversion import converted
 from stages.errors import BadInput, FastVoiceError
@@ -15,6 +16,7 @@ VOICES = "rhasspy/piper-voices"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:](.+\.gguf))?")
 _VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)")
 _ENGINE_MODULES = {"llama.cpp": "llama_cpp", "mlx-lm": "mlx_lm", "parakeet-mlx": "parakeet_mlx"}
+_EMBEDDING_FILES = (MODEL_FILE, TOKENIZER_FILE)
 _CHECKPOINT = ("*.json", "model*.safetensors", "*.jinja", "tokenizer.model")
 
 
@@ -91,6 +93,13 @@ def voice(name: str) -> Path:
         file = f"{match[2]}/{match[1]}/{match[3]}/{match[4]}/{name}.onnx"
         source = hub.fetch(name, VOICES, [file, f"{file}.json"]) / file
     return converted("piper_cut", source, name)
+
+
+def embeddings(name: str) -> Path:
+    folder = _source(name, "tools.model", lambda files: [file for file in files if file in _EMBEDDING_FILES])
+    if not all((folder / file).is_file() for file in _EMBEDDING_FILES):
+        raise BadInput(f"tools.model: {name} must hold {' and '.join(_EMBEDDING_FILES)}")
+    return folder
 
 
 def turn_model(name: str) -> Path:

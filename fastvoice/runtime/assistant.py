@@ -15,13 +15,14 @@ from fastvoice.models import Prepared
 from fastvoice.runtime.supervisor import Supervisor
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.storage.clocks import SleepMeter
-from fastvoice.tools import timers
+from fastvoice.tools import skills
+from fastvoice.tools.skills.voice import VoiceControl
 from fastvoice.tools.toolbox import ToolRunner
 from stages.language import load_language
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem
 from stages.messages.hearing import Microphone
-from stages.messages.writing import Toolbox
+from stages.messages.speaking import Tune
 from stages.wiring import STAGES
 
 TICK_S = 0.5
@@ -38,8 +39,10 @@ class Assistant:
         self.language = load_language()
         self.supervisor = Supervisor(self.settings, self, stages)
         self.tasks = Tasks()
-        self.tools = ToolRunner(self.settings, self.language, self._share_tools)
-        self.router = Router(self.settings.tools, self.language)
+        self._voice = VoiceControl(self.settings.tts, self._tune_voice)
+        built_in = skills.Skills(self._voice)
+        self.tools = ToolRunner(self.settings.tools, built_in, self._share_tools)
+        self.router = Router(self.settings.tools, self.language, built_in)
         self.dialogues = {
             conversation: Dialogue(conversation, floor, self.router, self.settings, self.language)
             for conversation, floor in self.supervisor.wires.floors.items()
@@ -50,6 +53,7 @@ class Assistant:
         self._awaited: dict[Turn, asyncio.Event] = {}
         self._microphone = False
         self._state = ""
+        self._loop = asyncio.get_running_loop()
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -60,8 +64,8 @@ class Assistant:
             stack.push_async_callback(assistant.tasks.cancel)
             assistant.tasks.supervise("watching the stages", assistant.supervisor.watch)
             assistant.tasks.supervise("watching the timers", assistant._tick)
-            if "llm" in stages:
-                await asyncio.sleep(0)  # the stages load while the tools do
+            if "llm" in stages:  # meanwhile, the stages load
+                await asyncio.to_thread(assistant.router.load)
                 await assistant.tools.connect(assistant.tasks)
             yield assistant
 
@@ -102,8 +106,8 @@ class Assistant:
     # What the supervisor asks and reports
 
     def briefing(self, stage: str, after_fault: bool) -> list[Message]:
-        if stage == "llm":
-            return [Toolbox(self.tools.specs)]
+        if stage == "tts":
+            return [self._voice.tune]
         return [Microphone(self._microphone, after_fault)] if stage == "vad" else []
 
     def on_change(self) -> None:
@@ -154,7 +158,7 @@ class Assistant:
                 self.publish(action.event, **action.details)
             case events.AlarmHeard():
                 with contextlib.suppress(OSError):  # the dialogue asks again for as long as it stays due
-                    timers.remove(action.key)
+                    skills.heard(action.alarm)
             case events.Finished():
                 self._finish(action.turn)
 
@@ -176,11 +180,13 @@ class Assistant:
             on_duty = self.settings.tools.enabled and self.supervisor.state == "ready" and self.rings_alarms()
             due: list[events.Alarm] | None = None
             try:
-                due = timers.due(self.language) if on_duty else None
+                due = skills.due() if on_duty else None
             finally:  # time passes for the dialogue even if the timers cannot be read
                 self._tell(LOCAL, events.Tick(due, sleep.read_s()))
             await asyncio.sleep(TICK_S)
 
     def _share_tools(self) -> None:
         self.router.use_tools(self.tools.specs)
-        self.supervisor.send("llm", Toolbox(self.tools.specs))
+
+    def _tune_voice(self, tune: Tune) -> None:
+        self._loop.call_soon_threadsafe(self.supervisor.send, "tts", tune)  # skills run on another thread

@@ -22,6 +22,7 @@ from fastvoice.runtime.microphone import MicrophoneKeeper, follow_devices
 from fastvoice.runtime.requests import Requests, perform
 from fastvoice.storage import paths
 from fastvoice.storage.latency import Records
+from fastvoice.tools.describe import describe_tools
 from stages.errors import FastVoiceError
 from stages.messages.hearing import Listen
 
@@ -139,6 +140,9 @@ class Daemon:
         match request.command:
             case "ask" | "say":
                 return await self._while_alive(perform(request, (await self._ready())[1]))
+            case "tools":
+                assistant = (await self._ready())[0]
+                return describe_tools(assistant.tools.specs, assistant.router, request.text)
             case "stats":
                 return self._stats()
             case "events":

@@ -10,7 +10,8 @@ from typing import Annotated, Literal
 import psutil
 from msgspec import Meta, Struct
 
-from fastvoice.storage import paths, stored
+from fastvoice.storage import paths
+from fastvoice.storage.stored import Store
 from stages.errors import FastVoiceError
 
 ProcessId = Annotated[int, Meta(gt=0, lt=2**31)]
@@ -19,6 +20,9 @@ ProcessId = Annotated[int, Meta(gt=0, lt=2**31)]
 class _Children(Struct):
     version: Literal[1] = 1
     started: dict[ProcessId, float] = {}  # the time tells a reused id
+
+
+_CHILDREN = Store("children.json", _Children)
 
 
 @contextlib.contextmanager
@@ -76,12 +80,12 @@ def note_children(pids: Iterable[int]) -> None:
         with contextlib.suppress(psutil.Error):
             started[pid] = psutil.Process(pid).create_time()
     with contextlib.suppress(OSError):
-        stored.write(paths.state_dir() / "children.json", _Children(started=started))
+        _CHILDREN.write(_Children(started=started))
 
 
 def _clear_leftovers() -> None:
     """Stages exit with their supervisor, unless they were frozen at the time."""
-    for pid, started in stored.read(paths.state_dir() / "children.json", _Children).started.items():
+    for pid, started in _CHILDREN.read().started.items():
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)
             if abs(process.create_time() - started) < 2 and "stages" in process.cmdline():

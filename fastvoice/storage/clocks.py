@@ -6,6 +6,10 @@ import sys
 import time
 from pathlib import Path
 
+from msgspec import Struct
+
+CLOCK_WAS_SET_S = 1
+
 
 def uptime_s() -> float:
     """Since boot, sleep included. Nobody can set this clock."""
@@ -24,6 +28,26 @@ def boot_id() -> str:
 def booted_at() -> float:
     """On the wall clock, so it moves when that is set."""
     return time.time() - uptime_s()
+
+
+class Anchored(Struct, kw_only=True):
+    """A file of wall-clock times that stand for durations.
+
+    If this boot now seems to have begun at another time, the wall clock was set by the difference.
+    """
+
+    boot: str = ""
+    booted_at: float = 0
+
+    def is_outdated(self) -> bool:
+        return self.boot != boot_id() or abs(booted_at() - self.booted_at) > CLOCK_WAS_SET_S
+
+    def anchor(self) -> float:
+        """Returns how far the file's times must move."""
+        shift_s = booted_at() - self.booted_at if self.boot == boot_id() else 0
+        self.boot = boot_id()
+        self.booted_at = booted_at()
+        return shift_s
 
 
 class SleepMeter:

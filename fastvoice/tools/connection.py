@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import logging
+import os
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from fnmatch import fnmatchcase
@@ -19,6 +21,9 @@ from stages.settings import ServerSettings
 CONNECT_WITHIN_S = 20
 RETRY_S = (0, 1, 5, 30)
 LONGEST_DESCRIPTION = 300
+LONGEST_TRACEBACK = 8000
+
+log = logging.getLogger(__name__)
 
 
 def _without_titles(schema: Any) -> Any:
@@ -28,7 +33,7 @@ def _without_titles(schema: Any) -> Any:
     return schema
 
 
-def _spec(tool: Tool) -> ToolSpec:
+def spec_of(tool: Tool) -> ToolSpec:
     description = " ".join((tool.description or "").split())[:LONGEST_DESCRIPTION]
     read_only = bool(tool.annotations and tool.annotations.read_only_hint)
     return ToolSpec(tool.name, description, _without_titles(tool.input_schema), changes=not read_only)
@@ -51,7 +56,8 @@ class Connection:
     async def maintain(self) -> None:
         failures = 0
         while True:
-            with tempfile.TemporaryFile("w+", errors="replace") as errors:
+            with tempfile.TemporaryFile("a+", errors="replace") as errors:
+                self._errors = errors
                 try:
                     async with asyncio.timeout(CONNECT_WITHIN_S) as limit, self._connect(errors) as self._client:
                         await self._list_tools()
@@ -92,7 +98,7 @@ class Connection:
         allowed = {rule: [tool.name for tool in tools if fnmatchcase(tool.name, rule)] for rule in self._settings.allow}
         missing = [rule for rule, names in allowed.items() if not names]
         self.warning = f"{self.name} has no tool called {', '.join(missing)}" if missing else ""
-        specs = [_spec(tool) for tool in tools if any(tool.name in names for names in allowed.values())]
+        specs = [spec_of(tool) for tool in tools if any(tool.name in names for names in allowed.values())]
         if specs != self.specs:
             self.specs = specs
             self._on_change()
@@ -101,10 +107,20 @@ class Connection:
 
     async def call(self, name: str, arguments: dict[str, Any]) -> tuple[bool, str]:
         await self._connected.wait()
+        self._errors.truncate(0)  # so that it does not grow, and holds only what this call prints
         try:
             result = await self._client.call_tool(name, arguments)
         except BaseException:  # a time-out too: start afresh, and never repeat the call
             self._connected.clear()
             self._broken.set()
             raise
+        if result.is_error:
+            self._log_failure(name)
         return not result.is_error, "\n".join(part.text for part in result.content if isinstance(part, TextContent))
+
+    def _log_failure(self, tool: str) -> None:
+        """A server that we started prints its traceback. Other output may repeat what the user said."""
+        log.warning("the tool %s of %s failed", tool, self.name)
+        printed = os.pread(self._errors.fileno(), LONGEST_TRACEBACK, 0).decode(errors="replace")
+        for line in printed.splitlines() if "Traceback" in printed else ():
+            log.warning("  %s", line)

@@ -1,6 +1,7 @@
 """Serve the user's Python functions over MCP, in a process where they can hang or crash harmlessly."""
 
 import contextlib
+import logging
 import pkgutil
 import runpy
 import sys
@@ -26,6 +27,7 @@ def load(reference: str) -> Callable[..., Any]:
 
 
 if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s")  # plain tracebacks, for the daemon's log
     server = MCPServer("functions")
     for function in map(load, sys.argv[1:]):
         server.add_tool(function, annotations=ToolAnnotations(read_only_hint=getattr(function, "read_only", False)))

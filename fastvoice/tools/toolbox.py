@@ -3,34 +3,35 @@
 import asyncio
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import jsonschema
-import msgspec
 from msgspec.structs import replace
 from referencing import Registry
 
 from fastvoice.runtime.tasks import Tasks
-from fastvoice.tools import builtin
-from stages.language import Language
+from fastvoice.tools.skills import Skills
+from fastvoice.tools.skills.common import say
 from stages.messages.writing import ToolCall, ToolSpec
-from stages.settings import ServerSettings, Settings
+from stages.settings import ServerSettings, ToolSettings
 
 if TYPE_CHECKING:
     from fastvoice.tools.connection import Connection
+
+RESERVED = ("get_time", "get_date", "set_timer", "cancel_timer", "list_timers")  # a user's tool replaces any other
+_PLAIN_SENTENCE = re.compile(r"(?:.*: )?([^\W\d_][\w ,'’%-]{3,120})\.?")
 
 log = logging.getLogger(__name__)
 
 
 class ToolRunner:
-    def __init__(self, settings: Settings, language: Language, on_change: Callable[[], None]) -> None:
-        self._settings = settings.tools
-        self._language = language
+    def __init__(self, settings: ToolSettings, skills: Skills, on_change: Callable[[], None]) -> None:
+        self._settings = settings
+        self._skills = skills
         self._on_change = on_change
-        self._most_bytes = settings.llm.context_tokens  # of descriptions, which then fill under half the context
-        self._builtin = builtin.specs() if self._settings.enabled and self._settings.builtin else []
         self._connections: list[Connection] = []
 
     async def connect(self, tasks: Tasks) -> None:
@@ -51,55 +52,52 @@ class ToolRunner:
 
     @property
     def specs(self) -> list[ToolSpec]:
-        """Where two share a name, the first is used."""
-        specs: dict[str, ToolSpec] = {}
-        for spec in (*self._builtin, *(spec for connection in self._usable() for spec in connection.specs)):
-            templates = [*self._settings.templates.get(spec.name, []), *spec.templates]
-            specs.setdefault(spec.name, replace(spec, templates=templates))
-        return list(specs.values())
+        """Where two servers have a tool of one name, the first is used."""
+        built_in = self._skills.specs if self._settings.enabled and self._settings.builtin else []
+        specs = {spec.name: spec for spec in built_in if spec.name in RESERVED}
+        for spec in (*(spec for connection in self._connections for spec in connection.specs), *built_in):
+            specs.setdefault(spec.name, spec)
+        in_order = sorted(specs.values(), key=lambda spec: not spec.built_in)
+        return [replace(spec, templates=self._settings.templates.get(spec.name, [])) for spec in in_order]
 
     @property
     def warnings(self) -> list[str]:
         named = {*self._settings.confirm, *self._settings.templates} if self._settings.enabled else set()
         unknown = sorted(named - {spec.name for spec in self.specs})
-        left_out = [connection.name for connection in self._connections if connection not in self._usable()]
-        return [
-            *(connection.warning for connection in self._connections if connection.warning),
-            *(f"{name} has more tools than the model can read; allow fewer" for name in left_out),
-            *(f"the settings name a tool {name}, but there is none" for name in unknown),
-        ]
+        found = [connection.warning for connection in self._connections if connection.warning]
+        return found + [f"the settings name a tool {name}, but there is none" for name in unknown]
 
     async def run(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
-        """Whether it worked, and its result. This never raises."""
-        say = self._language.say
+        """Whether it worked, and its result; or else one plain sentence, which may be empty. This never raises."""
         try:
             ok, result = await self._attempt(call, replaces)
-        except jsonschema.ValidationError as error:
-            ok, result = False, f"{error.message}."
+        except jsonschema.ValidationError:
+            return False, say("tool.unsuitable")
         except TimeoutError:
-            ok, result = False, say("tool.timed_out")
+            log.warning("the tool %s did not answer in time", call.name)
+            return False, say("tool.timed_out")
         except Exception as error:
             log.exception("the tool %s failed", call.name)
-            ok, result = False, str(error) or type(error).__name__
+            return False, say("tool.not_saved") if isinstance(error, OSError) and self._is_built_in(call) else ""
         limit = self._settings.max_result_chars
         return ok, result if len(result) <= limit else f"{result[: limit - 1]}…"
 
-    def _usable(self) -> list["Connection"]:
-        usable, room = [], self._most_bytes
-        for connection in self._connections:
-            if (size := len(msgspec.json.encode(connection.specs))) <= room:
-                usable.append(connection)
-                room -= size
-        return usable
+    def _is_built_in(self, call: ToolCall) -> bool:
+        return any(spec.name == call.name and spec.built_in for spec in self.specs)
 
     async def _attempt(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
         if not (spec := next((spec for spec in self.specs if spec.name == call.name), None)):
-            return False, self._language.say("tool.unknown")
+            return False, say("tool.unknown")
         jsonschema.validate(call.arguments, spec.schema, registry=Registry())  # empty: it fetches nothing
-        if any(spec.name == call.name for spec in self._builtin):
-            for earlier in replaces:
-                builtin.undo(earlier)
-            return True, builtin.FUNCTIONS[call.name](**call.arguments)
+        if spec.built_in:
+            return True, await asyncio.to_thread(self._skills.run, call, replaces)
         connection = next(c for c in self._connections if any(spec.name == call.name for spec in c.specs))
         async with asyncio.timeout(self._settings.timeout_s):
-            return await connection.call(call.name, call.arguments)
+            ok, result = await connection.call(call.name, call.arguments)
+        return ok, result if ok else _reason(result, call.name)
+
+
+def _reason(error: str, tool: str) -> str:
+    """A server's error is worth saying only if it is a sentence."""
+    sentence = _PLAIN_SENTENCE.fullmatch(error.strip())
+    return f"{sentence[1]}." if sentence and not sentence[1].endswith(tool) else ""

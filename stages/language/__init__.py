@@ -1,10 +1,11 @@
 """Everything that depends on the user's language. Nothing outside this package and `config/` assumes English."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Flag, auto
 from typing import Protocol
 
+from stages.language.meaning import Clause, Reading, Situation, Word
 from stages.messages.writing import ToolCall, ToolSpec
 
 
@@ -16,6 +17,8 @@ class Remark(Flag):
     STOPS = auto()
     AGREES = auto()
     DECLINES = auto()
+    ASKS_AGAIN = auto()  # for the last reply
+    ASKS_FOR_MORE = auto()
 
 
 class Language(Protocol):
@@ -37,12 +40,33 @@ class Language(Protocol):
     def joined(self, start: str, rest: str) -> str:
         """Two transcripts as one sentence."""
 
+    def clauses(self, sentence: str) -> list[Clause]: ...
+
+    def quantity_in(self, clause: Clause) -> str:
+        """The words that give an amount or a time, if any."""
+
+    def analyse(self, text: str) -> tuple[Word, ...]:
+        """For text that is no request, such as a tool's name."""
+
+    def read(self, clause: Clause, situation: Situation) -> Reading | None:
+        """What the clause asks of a built-in skill, if anything."""
+
+    def names_a_skill(self, clause: Clause) -> bool:
+        """It speaks of the user's timers, alarms, reminders or lists."""
+
     def templates(self, tools: list[ToolSpec]) -> Callable[[str], ToolCall | None]:
         """A function that matches a sentence against the tools' templates."""
 
-    def asks_to_act(self, question: str) -> bool: ...
+    def amount_in(self, clause: Clause, unit: str) -> float | None:
+        """The length of time that the clause names, if `unit` is a unit of time."""
 
-    def falsely_claims(self, question: str, reply: str) -> bool: ...
+    def named_numbers(self, description: str) -> Mapping[str, float]:
+        """The values to which a tool's description gives names, as in "warm white is 2700"."""
+
+    def examples(self) -> Mapping[str, list[str]]:
+        """Sentences that no tool serves, by what they want."""
+
+    def is_apology(self, reply: str) -> bool: ...
 
     # Speaking
 

@@ -8,19 +8,20 @@ from stages.llm.responder import Responder
 from stages.llm.rewind import Steps
 from stages.llm.writer import Writer
 from stages.messages import Message
-from stages.messages.writing import Read, Toolbox, Write
+from stages.messages.writing import Choose, Chose, Read, Write
 
 
 class LlmActor(Actor):
     def load(self) -> None:
         self._responder = Responder(load_engine(self.settings.llm), self.settings.llm, load_language())
-        self._request: Read | Write | None = None
+        self._request: Read | Write | Choose | None = None
         self._steps: Steps[None] | None = None
 
     def handle(self, message: Message) -> None:
         match message:
-            case Toolbox():
-                self._responder.use_tools(message.tools)
+            case Choose():
+                self._request = message
+                self._steps = self._choose(message)
             case Read():
                 self._request = message
                 self._steps = self._read(message)
@@ -30,7 +31,7 @@ class LlmActor(Actor):
 
     def step(self) -> float:
         request = self._request
-        if isinstance(request, Write) and not self.floors[request.conversation].is_live(request.epoch):
+        if isinstance(request, Write | Choose) and not self.floors[request.conversation].is_live(request.epoch):
             self._steps = None
         if not self._steps:
             return IDLE
@@ -48,10 +49,19 @@ class LlmActor(Actor):
         self.floors[request.conversation].note(request.epoch, Mark.Q_END, q_end)
 
     def _write(self, request: Write) -> Steps[None]:
-        floor = self.floors[request.conversation]
         self._responder.use_history(request.history)
+        yield from self._judge_ending(request, request.exchange.question)
+        floor = self.floors[request.conversation]
+        yield from Writer(request, self._responder, self.settings, load_language(), floor, self.send).write()
+
+    def _choose(self, request: Choose) -> Steps[None]:
+        yield from self._judge_ending(request, request.question)
+        call = yield from self._responder.choose(request.question, request.tools, request.must_pick)
+        self.report(Chose(request.epoch, call, conversation=request.conversation))
+
+    def _judge_ending(self, request: Write | Choose, question: str) -> Steps[None]:
+        floor = self.floors[request.conversation]
         if floor.state(request.epoch) is State.DRAFT:
-            q_end = yield from self._responder.listen(request.exchange.question, may_end=True)
+            q_end = yield from self._responder.listen(question, may_end=True)
             floor.note(request.epoch, Mark.Q_END, q_end)
             yield BUSY
-        yield from Writer(request, self._responder, self.settings, load_language(), floor, self.send).write()

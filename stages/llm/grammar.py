@@ -10,7 +10,7 @@ import numpy as np
 from stages.llm.engine import Engine, Logits
 from stages.llm.rewind import Reader, Steps
 from stages.llm.tool_format import ToolFormat
-from stages.messages.writing import ToolCall, ToolSpec
+from stages.messages.writing import ToolCall
 
 MOST_TOKENS = 400
 LONGEST_STRING, LARGEST_INTEGER, MOST_ITEMS = 300, 10**12, 16
@@ -37,32 +37,48 @@ class _Tokenizer(SimpleNamespace):
         return list(self.tokenize(text if isinstance(text, str) else text.decode(errors="replace")))
 
 
+def _arguments_rule(name: str, schema: dict[str, Any]) -> str:
+    """Members come in any order, and none is forced: a value that the user did not give is asked for later."""
+    members = []
+    for key, member in schema.get("properties", {}).items():
+        known = member if isinstance(member, dict) else {}
+        anything: dict[str, Any] = {}
+        for value in _bounded(known | {"$defs": schema.get("$defs", {})}), anything:
+            rule = f"%json {json.dumps(value | {'x-guidance': _STYLE})}"
+            if not llguidance.LLMatcher.validate_grammar(f"start: {rule}"):
+                break  # otherwise any value will do, and the call is checked before it runs
+        members.append(f"{json.dumps(f'{json.dumps(key)}: ')} {rule}")
+    if not members:
+        return f'{name}: "{{}}"'
+    others = f'(", " {name}_member){{0,{len(members) - 1}}}' if len(members) > 1 else ""
+    return f'{name}: "{{" ({name}_member {others})? "}}"\n{name}_member: {" | ".join(members)}'
+
+
+def _grammar(form: ToolFormat) -> str:
+    calls, rules = [], []
+    for number, tool in enumerate(form.tools):
+        head = json.dumps(f'{{"name": {json.dumps(tool.name)}, "{form.arguments_key}": ')
+        calls.append(f"{head} arguments{number}")
+        rules.append(_arguments_rule(f"arguments{number}", tool.schema))
+    # Qwen3 has one token for the closing braces and the newline after them.
+    return "\n".join([f'start: ({" | ".join(calls)}) "}}" "\\n"?', *rules])
+
+
 class CallDecoder:
-    def __init__(self, engine: Engine, form: ToolFormat) -> None:
+    def __init__(self, engine: Engine) -> None:
         vocabulary = engine.vocabulary
-        self._pieces, self._key = vocabulary.pieces, form.arguments_key
+        self._pieces = vocabulary.pieces
         # llguidance marks control tokens with 0xFF, and never allows them inside JSON.
         tokens = [b"\xff" + piece if n in vocabulary.control else piece for n, piece in enumerate(vocabulary.pieces)]
         source = _Tokenizer(
             tokens=tokens, eos_token_id=min(vocabulary.endings), bos_token_id=None, tokenize=engine.tokenize
         )
         self._tokenizer = llguidance.LLTokenizer(llguidance.TokenizerWrapper(source), slices=[])
-        calls = "\n".join(f"call{n}: {self._rule(tool)}" for n, tool in enumerate(form.tools))
-        choice = " | ".join(f"call{n}" for n in range(len(form.tools)))
-        self._matcher = llguidance.LLMatcher(self._tokenizer, f"start: {choice}\n{calls}", log_level=0)
 
-    def _rule(self, tool: ToolSpec) -> str:
-        head = json.dumps(f'{{"name": {json.dumps(tool.name)}, "{self._key}": ')
-        for schema in _bounded({"properties": {}} | tool.schema), {"type": "object"}:
-            arguments = f"%json {json.dumps(schema | {'x-guidance': _STYLE})}"
-            if not llguidance.LLMatcher.validate_grammar(f"start: {arguments}"):
-                break  # otherwise any object will do, and the call is checked before it runs
-        return f'{head} {arguments} "}}"'
-
-    def decode(self, reader: Reader, logits: Logits, room: int) -> Steps[ToolCall | None]:
+    def decode(self, form: ToolFormat, reader: Reader, logits: Logits, room: int) -> Steps[ToolCall | None]:
         """None if the call did not fit in `room` tokens."""
-        matcher, text = self._matcher, b""
-        matcher.reset()
+        matcher = llguidance.LLMatcher(self._tokenizer, _grammar(form), log_level=0)
+        text = b""
         limit = len(reader.tokens) + min(room, MOST_TOKENS)
         while len(reader.tokens) < limit and not matcher.is_error():
             allowed = np.frombuffer(matcher.compute_logit_bias(), np.uint8)[: len(logits)] > 0
@@ -73,7 +89,7 @@ class CallDecoder:
             text += b"".join(self._pieces[token] for token in tokens)
             if matcher.is_accepting():
                 call = json.loads(text)
-                return ToolCall(call["name"], call[self._key])
+                return ToolCall(call["name"], call[form.arguments_key])
             logits = reader.read(tokens[: limit - len(reader.tokens)])
             yield 0
         return None

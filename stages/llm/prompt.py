@@ -9,6 +9,7 @@ import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from stages.errors import BadInput
+from stages.language import Language
 from stages.llm.engine import Engine
 from stages.llm.tool_format import ToolFormat
 from stages.messages.writing import Exchange, ToolSpec
@@ -33,14 +34,15 @@ def _compile(template: str) -> jinja2.Template:
 
 
 class Prompt:
-    def __init__(self, engine: Engine, system_prompt: str, tools: list[ToolSpec]) -> None:
-        self._engine, vocabulary = engine, engine.vocabulary
+    def __init__(self, engine: Engine, system_prompt: str, tools: list[ToolSpec], language: Language) -> None:
+        self._engine = engine
+        vocabulary = engine.vocabulary
         if not vocabulary.template:
             raise BadInput("this model has no chat template; choose an instruction-tuned one")
         self._template = _compile(vocabulary.template)
         controls = {vocabulary.pieces[token].decode(errors="ignore") for token in vocabulary.control}
         self._control = re.compile("|".join(map(re.escape, sorted(text for text in controls if len(text) > 1))) or "$^")
-        self.tool_format = ToolFormat(vocabulary.template, tools, self.plain)
+        self.tool_format = ToolFormat(vocabulary.template, tools, self.plain, language)
         self._system = self.tool_format.system_prompt(self.plain(system_prompt))
         self._has_system_role = True
         try:
@@ -61,8 +63,9 @@ class Prompt:
         return self._engine.tokenize(self._render(turns).partition(_CUT)[0])
 
     def closed(self, history: list[Exchange], current: Exchange) -> list[int]:
-        """The prompt up to where the model speaks."""
-        return self._engine.tokenize(self._render(self._past(history) + self._asked(current)))
+        """The prompt up to where the model speaks, and as much of its reply as there is."""
+        prompt = self._render(self._past(history) + self._asked(current))
+        return self._engine.tokenize(prompt + self.plain(current.reply))
 
     def _asked(self, exchange: Exchange) -> Turns:
         calls = (turn for call in exchange.calls for turn in self.tool_format.turns(call))

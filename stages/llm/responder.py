@@ -2,7 +2,9 @@
 
 import codecs
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +17,11 @@ from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, fini
 from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
 from stages.settings import LlmSettings
 
+if TYPE_CHECKING:
+    from stages.llm.grammar import CallDecoder
+
 SPARE_TOKENS = 200  # kept free for the next question
+MOST_CHOOSING_TOKENS = 1500
 
 
 class Responder:
@@ -30,17 +36,10 @@ class Responder:
         self._q_end = SentenceEnd(engine.vocabulary)
         self._random = np.random.default_rng()
         self._budget = settings.context_tokens - settings.max_tokens
-        self.use_tools([])
-        finish(self._reader.seek(self._prompt.open([], "")))
-
-    def use_tools(self, tools: list[ToolSpec]) -> None:
-        self._prompt = Prompt(self.engine, self._settings.system_prompt, tools)
+        self._prompt = Prompt(engine, settings.system_prompt, [], language)
         if len(self._prompt.closed([], Exchange("", ""))) >= self._budget:
-            raise BadInput("the system prompt, tools and llm.max_tokens leave no room; raise llm.context_tokens")
-        if tools:
-            from stages.llm.grammar import CallDecoder
-
-            self._calls = CallDecoder(self.engine, self._prompt.tool_format)
+            raise BadInput("the system prompt and llm.max_tokens leave no room; raise llm.context_tokens")
+        finish(self._reader.seek(self._prompt.open([], "")))
 
     def use_history(self, history: list[Exchange]) -> None:
         if history == self._given_history:
@@ -75,47 +74,79 @@ class Responder:
         self.work.draft_tokens += len(whole) - len(tokens)
         return self._q_end((yield from self._reader.seek(whole, scored_after=len(tokens))))
 
-    def reply(self, exchange: Exchange, may_call: bool = False) -> Generator[str, None, ToolCall | None]:
-        """Yield a piece of text per step, perhaps empty. If the model calls a tool, return the call."""
+    def reply(self, exchange: Exchange) -> "Reply":
+        return Reply(self._settings.max_tokens, partial(self._generate, exchange))
+
+    def choose(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Steps[ToolCall | None]:
+        """The model sees only these tools and the question. Unless it `must_pick`, its first token decides."""
+        while tools:
+            prompt = Prompt(self.engine, self._settings.system_prompt, tools, self._language)
+            tokens = prompt.closed([], Exchange(question, ""))
+            if len(tokens) <= min(self._budget, MOST_CHOOSING_TOKENS):
+                break
+            tools = tools[:-1]
+        else:
+            return None
+        logits = yield from self._reader.seek(tokens)
+        form = prompt.tool_format
+        if not must_pick and not form.starts_call(self.engine.vocabulary.pieces[int(logits.argmax())]):
+            return None
+        logits = yield from self._reader.seek(tokens + self.engine.tokenize(form.opening))
+        room = self._settings.context_tokens - len(self._reader.tokens)
+        return (yield from self._call_decoder.decode(form, self._reader, logits, room))
+
+    @cached_property
+    def _call_decoder(self) -> "CallDecoder":
+        from stages.llm.grammar import CallDecoder
+
+        return CallDecoder(self.engine)
+
+    def _generate(self, exchange: Exchange, reply: "Reply") -> Iterator[str]:
         while len(prompt := self._prompt.closed(self._history, exchange)) > self._budget and self._history:
             del self._history[0]
         if len(prompt) > self._budget:
             yield self._language.say("dialogue.too_long")
-            return None
-        vocabulary, form = self.engine.vocabulary, self._prompt.tool_format
-        text, first = codecs.getincrementaldecoder("utf-8")("ignore"), True
+            return
+        vocabulary = self.engine.vocabulary
+        text = codecs.getincrementaldecoder("utf-8")("ignore")
         self.work.draft_tokens += len(prompt) - common_length(prompt, self._reader.tokens)
         logits = yield from _silently(self._reader.seek(prompt))
-        for _ in range(self._settings.max_tokens):
-            token = self._choose(logits)
-            piece = vocabulary.pieces[token]
-            if token in vocabulary.endings:
-                break
-            if form.starts_call(piece, first):
-                call = (yield from _silently(self._decode_call())) if may_call else None
-                if may_call and not call:
-                    yield "\n" + self._language.say("dialogue.no_call")
-                return call
-            first = first and not piece.strip()
-            yield text.decode(piece)
+        if exchange.reply:  # it has been asked to go on, so it may not end at once
+            logits = logits.copy()
+            logits[list(vocabulary.endings)] = -np.inf
+        most_tokens = min(2 * self._settings.max_tokens, self._settings.context_tokens - len(prompt))
+        while (token := self._pick(logits)) not in vocabulary.endings:
+            if reply.tokens == most_tokens:
+                reply.ran_out = True
+                return
+            reply.tokens += 1
+            yield text.decode(vocabulary.pieces[token])
             started = time.monotonic()
             logits = self._reader.read([token])
             self.work.generating_s += time.monotonic() - started
             self.work.reply_tokens += 1
-        return None
 
-    def _decode_call(self) -> Steps[ToolCall | None]:
-        opening = self.engine.tokenize(self._prompt.tool_format.opening)
-        room = self._settings.context_tokens - len(self._reader.tokens) - len(opening)
-        if room <= 0:
-            return None
-        logits = yield from self._reader.seek(self._reader.tokens + opening)
-        return (yield from self._calls.decode(self._reader, logits, room))
-
-    def _choose(self, logits: Logits) -> int:
+    def _pick(self, logits: Logits) -> int:
         if temperature := self._settings.temperature:
             return int((logits / temperature + self._random.gumbel(size=len(logits))).argmax())
         return int(logits.argmax())
+
+
+class Reply:
+    """Iterating yields a piece of text for each step, perhaps an empty one."""
+
+    def __init__(self, long_tokens: int, generate: Callable[["Reply"], Iterator[str]]) -> None:
+        self.tokens = 0
+        self.ran_out = False  # of tokens, before the model had finished
+        self._long_tokens = long_tokens
+        self._generate = generate
+
+    @property
+    def is_long(self) -> bool:
+        return self.tokens > self._long_tokens
+
+    def __iter__(self) -> Iterator[str]:
+        return self._generate(self)
 
 
 def _silently(steps: Steps[T]) -> Generator[str, None, T]:

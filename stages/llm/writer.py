@@ -1,7 +1,6 @@
 """Write one reply, and hand it to the voice chunk by chunk."""
 
 import time
-from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -11,13 +10,30 @@ from stages.llm.responder import Responder
 from stages.llm.rewind import Steps
 from stages.mailbox import Send
 from stages.messages.speaking import Chunk, End
-from stages.messages.writing import Chose, ToolCall, Write, Wrote
+from stages.messages.writing import Write, Wrote
 from stages.settings import Settings, cores
-from stages.tts.chunker import Chunker, Phrase
+from stages.tts.chunker import Chunker, Phrase, ends_sentence
 from stages.wiring import SUPERVISOR
 
 POLL_S = 0.02
 FEW_CORES = 4
+
+
+class Sentences:
+    def __init__(self) -> None:
+        self.repeated = False
+        self._finished: set[str] = set()
+        self._current = ""
+
+    def end_with(self, phrase: str) -> bool:
+        """Add a phrase. True if it ends a sentence."""
+        self._current += f" {phrase}"
+        if not ends_sentence(phrase):
+            return False
+        self.repeated = self._current in self._finished
+        self._finished.add(self._current)
+        self._current = ""
+        return True
 
 
 class Writer:
@@ -32,47 +48,43 @@ class Writer:
         self._floor = floor
         self._send = send
         self._written: list[str] = []
-        exchange = request.exchange
-        self._may_claim = settings.tools.enabled and not exchange.calls and language.asks_to_act(exchange.question)
-        # A claim shows only in a whole sentence, and must be caught before any of it is heard.
-        self._chunker = Chunker(replace(settings.tts, flush_words=0) if self._may_claim else settings.tts, language)
+        self._chunker = Chunker(settings.tts, language)
+        self._cut_short = False
 
     def write(self) -> Steps[None]:
         request = self._request
-        call = yield from self._generate()
-        made = request.exchange.calls
-        if call and not self._written and not any(map(call.repeats, made)):
-            self._send(SUPERVISOR, Chose(request.epoch, call, self._times, conversation=request.conversation))
-            return
-        if made and not self._written:  # the model had nothing to add
-            yield from self._voice(self._chunker.split(made[-1].result or self._language.say("dialogue.done")))
+        yield from self._voice(self._chunker.split(request.opening))
+        written_before = len(self._written)
+        yield from self._generate()
+        if request.exchange.calls and len(self._written) == written_before:  # the model had nothing to say
+            yield from self._voice(self._chunker.split(self._language.say("dialogue.done")))
+        if self._cut_short:
+            yield from self._voice(self._chunker.split(self._language.say("dialogue.go_on")))
         self._responder.work.cache_bytes = self._responder.engine.cache_bytes()
         self._report()
         self._send("tts", End(request.epoch, conversation=request.conversation))
 
-    def _generate(self) -> Steps[ToolCall | None]:
-        pieces = self._responder.reply(self._request.exchange, self._request.may_call)
-        while True:
-            try:
-                piece = next(pieces)
-            except StopIteration as stop:
-                self._times.first_token = self._times.first_token or time.monotonic()
-                yield from self._voice_if_true(self._chunker.flush())
-                return stop.value  # type: ignore[no-any-return]
+    def _generate(self) -> Steps[None]:
+        """Past `llm.max_tokens` it stops at the end of the sentence, and so it does if it repeats a sentence."""
+        sentences = Sentences()
+        reply = self._responder.reply(self._request.exchange)
+        for piece in reply:
             if piece:
                 self._times.first_token = self._times.first_token or time.monotonic()
-            if not (yield from self._voice_if_true(self._chunker.feed(piece))):
-                return None
+            for phrase in self._chunker.feed(piece):
+                yield from self._voice([phrase])
+                if sentences.end_with(phrase.written) and (reply.is_long or sentences.repeated):
+                    self._cut_short = not sentences.repeated
+                    list(self._chunker.flush())
+                    return
             yield 0
-
-    def _voice_if_true(self, phrases: Iterable[Phrase]) -> Steps[bool]:
-        for phrase in list(phrases):
-            if self._may_claim and self._language.falsely_claims(self._request.exchange.question, phrase.written):
-                list(self._chunker.flush())  # nor what followed it
-                yield from self._voice(self._chunker.split(self._language.say("dialogue.cannot")))
-                return False
-            yield from self._voice([phrase])
-        return True
+        self._times.first_token = self._times.first_token or time.monotonic()
+        self._cut_short = reply.ran_out
+        last = list(self._chunker.flush())
+        if last and not ends_sentence(last[-1].written):
+            mark = "…" if reply.ran_out else "."
+            last[-1] = Phrase(*(text.rstrip(",;:") + mark for text in last[-1]))
+        yield from self._voice(last)
 
     def _voice(self, phrases: list[Phrase]) -> Steps[None]:
         request = self._request
@@ -98,4 +110,5 @@ class Writer:
     def _report(self) -> None:
         request = self._request
         work = replace(self._responder.work, chunks=len(self._written))
-        self._send(SUPERVISOR, Wrote(request.epoch, " ".join(self._written), work, conversation=request.conversation))
+        text = " ".join(self._written)
+        self._send(SUPERVISOR, Wrote(request.epoch, text, work, self._cut_short, conversation=request.conversation))

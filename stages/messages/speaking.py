@@ -47,6 +47,11 @@ class End(Message):
     epoch: int
 
 
+class Tune(Message):
+    volume: float
+    speed: float
+
+
 class Cue(Message):
     """A tone. `none` only gets the speaker ready."""
 

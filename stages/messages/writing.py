@@ -13,6 +13,7 @@ class ToolSpec(Struct):
     schema: dict[str, Any]
     changes: bool = True
     templates: list[str] = []
+    built_in: bool = False
 
 
 class ToolCall(Struct):
@@ -49,10 +50,6 @@ class Work(Struct):
 # To the language model. Each request holds all that it needs, and replaces the one before.
 
 
-class Toolbox(Message):
-    tools: list[ToolSpec]
-
-
 class Read(Message):
     """Read ahead: the history, and the question so far. With an `epoch`, note q_end on the floor."""
 
@@ -66,9 +63,18 @@ class Write(Message):
 
     epoch: int
     history: list[Exchange]
-    exchange: Exchange
+    exchange: Exchange  # its `reply` is how the reply has begun, if it is to be continued
     times: Timeline
-    may_call: bool = False
+    opening: str = ""  # to be said first
+
+
+class Choose(Message):
+    """Pick a call to one of these tools. For a draft, note q_end first."""
+
+    epoch: int
+    question: str
+    tools: list[ToolSpec]
+    must_pick: bool
 
 
 # To the dialogue
@@ -80,11 +86,9 @@ class Wrote(Message):
     epoch: int
     text: str
     work: Work
+    cut_short: bool = False  # it had more to say, and has offered to go on
 
 
 class Chose(Message):
-    """The model asks for a tool in place of replying."""
-
     epoch: int
-    call: ToolCall
-    times: Timeline
+    call: ToolCall | None

@@ -8,7 +8,7 @@ from functools import partial
 from stages.actor import BUSY, IDLE, Actor
 from stages.floor import Mark
 from stages.messages import Message
-from stages.messages.speaking import Chunk, End, Sound
+from stages.messages.speaking import Chunk, End, Sound, Tune
 from stages.tts.pacing import paced
 from stages.tts.voice import Voice
 
@@ -22,6 +22,9 @@ class TtsActor(Actor):
     def handle(self, message: Message) -> None:
         if isinstance(message, Chunk | End):
             self._queue.append(message)
+        elif isinstance(message, Tune):
+            self._voice.volume = message.volume
+            self._voice.speed = message.speed
 
     def step(self) -> float:
         if not self._queue:

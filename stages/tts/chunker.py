@@ -17,6 +17,10 @@ LONG_ENOUGH_CHARS = 360  # from here, cut at the next space
 _SENTENCE_END = re.compile(r"[.?!…。？！][\"'”’)]*$")
 
 
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text))
+
+
 class Phrase(NamedTuple):
     written: str
     spoken: str
@@ -71,4 +75,4 @@ class Chunker:
             return False
         if self._language.reading_needs_next_word(words):
             return False
-        return bool(_SENTENCE_END.search(words[-1])) or 0 < self._limit <= len(words)
+        return ends_sentence(words[-1]) or 0 < self._limit <= len(words)

@@ -41,22 +41,34 @@ class Voice:
         vocoder = folder / "vocoder.onnx"
         self._vocoder = open_session(vocoder, threads) if vocoder.exists() else None
         self._streams = settings.stream
-        sound_noise, timing_noise = (0, 0) if repeatable else (config.noise_scale, config.noise_w_scale)
-        self._scales = np.array([sound_noise, config.length_scale / settings.speed, timing_noise])
+        self._variation = 0 if repeatable else 1
+        self.speed = settings.speed
+        self.volume = 1.0
         self.rate_hz: int = config.sample_rate
         # One gain for the voice. Piper's own scales each chunk to its peak, so short ones jump out.
         self._gain = 1.0
         self._gain = LOUDNESS_RMS / float(np.concatenate(list(self.speak(CALIBRATION))).std())
+        self.volume = settings.volume
 
     def speak(self, text: str) -> Iterator[Samples]:
         for sentence in self._piper.phonemize(text):
             for phonemes in bounded(sentence):
                 for samples in self.vocode(self.encode(phonemes), self._streams):
-                    yield np.clip(samples * self._gain, -1, 1)
+                    yield np.clip(samples * (self._gain * self.volume), -1, 1)
 
     def encode(self, phonemes: list[str]) -> Samples:
         ids = self._piper.phonemes_to_ids(phonemes)
-        inputs = {"input": np.array([ids]), "input_lengths": np.array([len(ids)]), "scales": self._scales.astype("f")}
+        config = self._piper.config
+        scales = (
+            self._variation * config.noise_scale,
+            config.length_scale / self.speed,
+            self._variation * config.noise_w_scale,
+        )
+        inputs = {
+            "input": np.array([ids]),
+            "input_lengths": np.array([len(ids)]),
+            "scales": np.array(scales, np.float32),
+        }
         if self._piper.config.num_speakers > 1:
             inputs["sid"] = np.array([self._piper.config.default_speaker_id])
         return np.asarray(self._piper.session.run(None, inputs)[0])

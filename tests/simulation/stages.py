@@ -10,7 +10,7 @@ from stages.floor import Mark, State
 from stages.messages import Timeline
 from stages.messages.hearing import Checkpoint, Fed, Feed, Speech, StopFeed
 from stages.messages.speaking import Chunk, End, Play, Played
-from stages.messages.writing import Chose, ToolCall, Work, Write, Wrote
+from stages.messages.writing import Choose, Chose, ToolCall, Work, Write, Wrote
 from stages.stt.transcriber import Transcriber
 from stages.vad.ear import BREAK_S
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, TurnTaker
@@ -149,7 +149,7 @@ class Stt(Process):
 
 
 class Llm(Process):
-    """It answers "tune N" with a call, and anything else with words that name the epoch."""
+    """It picks a call for "tune N", and replies in words that name the epoch."""
 
     def handle(self, message):
         self._request = message
@@ -159,13 +159,12 @@ class Llm(Process):
         if request is not self._request:
             return
         self.floor.note(request.epoch, Mark.Q_END, self.chance.random())
-        if not isinstance(request, Write):
-            return
-        verb, _, number = request.exchange.question.partition(" ")
-        if verb == "tune" and number.isdigit() and not request.exchange.calls:
-            self.send(SUPERVISOR, Chose(request.epoch, ToolCall("gauge", {"level": int(number)}), request.times))
-        else:
+        if isinstance(request, Write):
             self._write(request, [f"reply{request.epoch}", "and more", "and done"], 1)
+        elif isinstance(request, Choose):
+            number = request.question.removeprefix("tune ")
+            call = ToolCall("gauge", {"level": int(number)}) if number.isdigit() else None
+            self.send(SUPERVISOR, Chose(request.epoch, call))
 
     def _write(self, request, chunks, count):
         if request is not self._request or not self.floor.is_live(request.epoch):

@@ -6,12 +6,13 @@ from collections import Counter
 
 from fastvoice.dialogue import events
 from fastvoice.dialogue.machine import Dialogue
+from fastvoice.dialogue.plan import Plan
 from fastvoice.dialogue.routing import Router
 from fastvoice.runtime.requests import ATTEMPTS
 from stages.floor import Floor
 from stages.language import load_language
 from stages.messages import LOCAL
-from stages.messages.writing import ToolSpec
+from stages.messages.writing import Exchange, ToolSpec
 from stages.wiring import SUPERVISOR
 from tests.simulation.clock import VirtualClock
 from tests.simulation.stages import AudioOut, Llm, Process, Stt, Tts, Vad
@@ -35,12 +36,28 @@ TOOLS = [
 ]
 
 
+class ScriptedRouter(Router):
+    """Remarks, confirmations and templates are the real ones. "Tune N" is left to the model, and the rest is chat."""
+
+    def __init__(self, settings):
+        super().__init__(settings, load_language(), skills=None)
+        self._match = functools.cache(load_language().templates(TOOLS))
+
+    def route(self, question, context, history):
+        if plan := self._answer_remark(question, context):
+            return plan
+        if call := self._match(question):
+            return self._confirmed(Plan(calls=(call,)))
+        return Plan("chat", chat=Exchange(question, ""), shortlist=tuple(TOOLS) if question.startswith("tune") else ())
+
+    def vet(self, call, plan, question, context):
+        return Plan("tool", (call,)) if call else Plan("chat", chat=plan.chat)
+
+
 @functools.cache
 def _configured(variant):
     chosen = settings({"listen.mode": "open", "tools.confirm": ["unlock"], **VARIANTS[variant]})
-    router = Router(chosen.tools, load_language())
-    router.use_tools(TOOLS)
-    return chosen, router
+    return chosen, ScriptedRouter(chosen.tools)
 
 
 class Supervisor(Process):
@@ -112,7 +129,9 @@ class World:
         self.clock.after(loading_s, process.start)
 
     def _tick(self):
-        due = [events.Alarm(key, f"{key} is done", {}) for key, at in self.alarms.items() if at <= self.clock.now]
+        due = [
+            events.Alarm(key, f"{key} is done", "timer", {}) for key, at in self.alarms.items() if at <= self.clock.now
+        ]
         self.tell(events.Tick(due))
         self._supervisor.later(0.5, self._tick)
 
@@ -125,8 +144,8 @@ class World:
                 finished = events.ToolFinished(action.call, ok=self.chance.random() < 0.9, result="It is done.")
                 self._supervisor.later(self.chance.expovariate(3), self.tell, finished)
             case events.AlarmHeard() if self.chance.random() < 0.7:  # or else the write fails
-                self.alarms.pop(action.key, None)
-                self.removed_alarms.append((action.key, self.played()))
+                self.alarms.pop(action.alarm.key, None)
+                self.removed_alarms.append((action.alarm.key, self.played()))
             case events.Finished():
                 self.outcomes[action.turn] += 1
                 new_turn, attempt = self._retries.get(action.turn, (None, ATTEMPTS))

@@ -13,7 +13,7 @@ from fastvoice.storage import paths
 from stages.errors import BadInput, FastVoiceError
 
 QUICK_S, SLOW_S = 10, 900
-_SLOW = ("ask", "say", "start", "restart")
+_SLOW = ("ask", "say", "tools", "start", "restart")
 _ERRORS = {"bad_input": BadInput, "too_large": BadInput, "other_settings": OtherSettings}
 
 
@@ -26,6 +26,7 @@ class Turn(TypedDict):
     reply: str
     interrupted: bool
     tool_calls: list[dict[str, Any]]
+    route: str
     latency_ms: dict[str, float] | None
     draft_ready: bool
     underruns: int

@@ -1,12 +1,18 @@
 """English. Larger parts are imported at first use, since each stage needs only some of them."""
 
 import re
-from collections.abc import Callable
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
-from stages.language.english import claims, phrases, spoken
+from stages.language.english import clauses, durations, lexicon, phrases, spoken
+from stages.language.english.normal import normalise, without_punctuation
+from stages.language.meaning import Clause, Reading, Situation, Word
 from stages.messages.writing import ToolCall, ToolSpec
 
 _OTHER_LANGUAGES_VOICE = re.compile(r"(?!en_)[a-z]{2}_[A-Z]{2}-")
+_SKILL_NOUN = re.compile(r"\b(?:timer|alarm|reminder|(?:the|my|our) (?:\w+ )?list)s?\b")
+_NAMED_NUMBER = re.compile(r"([A-Za-z][A-Za-z ]*?) (?:is|means|=) (-?\d+(?:\.\d+)?)")
 
 
 class English:
@@ -15,10 +21,32 @@ class English:
     remark = staticmethod(phrases.remark)
     goes_on = staticmethod(phrases.goes_on)
     joined = staticmethod(phrases.joined)
-    asks_to_act = staticmethod(claims.asks_to_act)
-    falsely_claims = staticmethod(claims.falsely_claims)
+    is_apology = staticmethod(phrases.is_apology)
+    quantity_in = staticmethod(clauses.quantity_in)
+    clauses = staticmethod(clauses.clauses)
     reading_needs_next_word = staticmethod(spoken.needs_next_word)
     spoken = staticmethod(spoken.spoken)
+
+    def analyse(self, text: str) -> tuple[Word, ...]:
+        return lexicon.analyse(without_punctuation(normalise(text)))
+
+    def read(self, clause: Clause, situation: Situation) -> Reading | None:
+        from stages.language.english.requests import read
+
+        return read(clause, situation)
+
+    def names_a_skill(self, clause: Clause) -> bool:
+        return bool(_SKILL_NOUN.search(clause.text))
+
+    def amount_in(self, clause: Clause, unit: str) -> float | None:
+        return durations.amount_in(clause.text, unit)
+
+    def named_numbers(self, description: str) -> Mapping[str, float]:
+        return {name: float(number) for name, number in _NAMED_NUMBER.findall(description)}
+
+    def examples(self) -> Mapping[str, list[str]]:
+        table = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
+        return {want: lines.strip().splitlines() for want, lines in table.items()}
 
     def templates(self, tools: list[ToolSpec]) -> Callable[[str], ToolCall | None]:
         from stages.language.english.templates import DirectRoutes

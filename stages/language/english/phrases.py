@@ -3,22 +3,36 @@
 import re
 
 from stages.language import Remark
+from stages.language.english.normal import normalise, without_punctuation
+from stages.language.english.politeness import bare, without_fillers
 from stages.language.words import left_open, words
 
-LONGEST_REMARK_WORDS = 7
-_REMARKS = {
-    Remark.ACKNOWLEDGES: re.compile(
-        r"(?:(?:[mh]+|u+h*m*|huh|a+h*a*|o+h*|ugh|ahem|cough|h[ae]h?|yeah|yep|ok|okay|right|sure|i see|got it) )+"
-    ),
-    Remark.STOPS: re.compile(
+LONGEST_REMARK_CHARS = 100
+_MURMURS = r"[mh]+|u+h*m*|huh|a+h*a*|o+h*|ugh|ahem|cough|h[ae]h?"
+_ASSENTS = r"yes|yeah|yep|yup|ok|okay|sure"
+_REACTIONS = r"(?:all )?right|alright|i see|got it|go on|great|good|nice|cool|wow|fine|true|exactly|indeed|of course"
+_WHAT_WAS_SAID = r"that|it|this|yourself|what you (?:just )?said|(?:the|that|your) last \w+"
+_REMARKS = {  # each word is followed by a space
+    Remark.ACKNOWLEDGES: rf"(?:(?:{_MURMURS}|{_ASSENTS}|{_REACTIONS}) )+",
+    Remark.STOPS: (
         r"(?:(?:ok|okay|oh|no|please|just) )*"
         r"(?:(?:stop(?: it| that| talking)?|never ?mind|be quiet|quiet|shut up"
-        r"|(?:that's )?enough|cancel(?: that)?|forget it) )+"
+        r"|(?:that is )?enough|cancel(?: that)?|forget it) )+"
         r"(?:please |now |thanks |thank you )?"
     ),
-    Remark.AGREES: re.compile(r"(?:(?:yes|yeah|yep|sure|ok|okay|confirm(?:ed)?|go ahead|do it|please(?: do)?) )+"),
-    Remark.DECLINES: re.compile(r"(?:no|nope|don't|do not) (?:thanks |thank you |don't |do it )*"),
+    Remark.AGREES: rf"(?:(?:{_ASSENTS}|confirm(?:ed)?|correct|go ahead|do it|please(?: do)?) )+",
+    Remark.DECLINES: r"(?:no|nope|do not) (?:thanks |thank you |do not |do it )*",
+    Remark.ASKS_AGAIN: (
+        rf"(?:(?:say|repeat|run|go over) (?:{_WHAT_WAS_SAID})(?: (?:by|past) me)?(?: again| one more time| once more)?"
+        r"|repeat|(?:say|come) again|pardon(?: me)?|what|one more time"
+        r"|what (?:was that|did you (?:just )?say)(?: again)?"
+        r"|i (?:did not (?:quite )?(?:catch|hear|get)|missed) (?:that|you)) "
+    ),
+    Remark.ASKS_FOR_MORE: r"(?:(?:go|carry) on|continue|keep going|(?:tell me )?more|what (?:is )?next|then what) ",
 }
+_APOLOGY = re.compile(
+    r"(?:i am (?:so |very )?(?:sorry|afraid|unable|not able)|sorry|i apologi[sz]e|i (?:can|do) not|as an? )"
+)
 _GOES_ON = {"and", "in", "on", "at", "for", "to", "with", "called", "named", "plus", "or"}
 # Whisper learnt these from subtitles.
 _NEVER_MEANT = re.compile(r"(thanks|thank you) for watching.*|(please )?(like and )?subscribe|subtitles by .*")
@@ -34,13 +48,18 @@ def is_often_invented(transcript: str) -> bool:
 
 
 def remark(text: str) -> Remark:
-    said = words(text)
     found = Remark.NONE
-    if len(said) <= LONGEST_REMARK_WORDS:
-        for kind, pattern in _REMARKS.items():
-            if pattern.fullmatch(" ".join(said) + " "):
-                found |= kind
+    if len(text) <= LONGEST_REMARK_CHARS:
+        said = normalise(text)
+        for form in said, bare(without_fillers(said)).text:
+            for kind, pattern in _REMARKS.items():
+                if re.fullmatch(pattern, " ".join(without_punctuation(form)) + " "):
+                    found |= kind
     return found
+
+
+def is_apology(reply: str) -> bool:
+    return bool(_APOLOGY.match(normalise(reply[:40])))
 
 
 def goes_on(text: str) -> bool:

@@ -4,47 +4,19 @@ import re
 from typing import Any
 
 from hassil import Intents, recognize_best
-from text_to_num import alpha2digit
 
 from stages.errors import BadInput
+from stages.language.english.durations import in_seconds
+from stages.language.english.normal import normalise, spelt_out, without_punctuation
+from stages.language.english.politeness import bare, without_fillers
 from stages.messages.writing import ToolCall, ToolSpec
 
-_UNIT_S = {"hour": 3600, "minute": 60, "second": 1}
-_SHARES = {"half": 1 / 2, "quarter": 1 / 4}
-_PART = r"(\d+(?:\.\d+)?)( and a half)? (hour|minute|second)s?\b( and a half)?"
-_DURATION = re.compile(rf"{_PART}(?: (?:and )?{_PART})*")
-_COURTESY = re.compile(
-    r"^(?:(?:hey|ok|okay|please|now|(?:can|could|would|will) you) )+|(?: (?:please|thanks|thank you))+$"
-)
+LONGEST_COMMAND = 200
 _LARGEST = 1_000_000
 
 
-def normalise(text: str) -> str:
-    """Lower case, digits and no punctuation, however the recogniser wrote it."""
-    text = re.sub(r"(?<=\w)-(?=[a-z])", " ", text.lower().replace("’", "'").replace("%", " percent"))
-    text = re.sub(r"(?<=\d),(?=\d{3})", "", text)
-    text = " ".join(re.findall(r"-?\d+(?:\.\d+)?|[^\W\d]+(?:'\w+)?", text))
-    # "second" must stay a unit: "thirty second timer" is not the 32nd timer.
-    text = "second".join(alpha2digit(part, "en", threshold=0) for part in text.split("second"))
-    return _COURTESY.sub("", text)
-
-
-def in_seconds(text: str) -> str:
-    """Rewrite each duration, such as "an hour and a half", as "5400 seconds"."""
-
-    def total(duration: re.Match[str]) -> str:
-        parts = re.findall(_PART, duration[0])
-        seconds = sum(
-            (float(count) + bool(before or after) / 2) * _UNIT_S[unit] for count, before, unit, after in parts
-        )
-        return f"{round(seconds)} seconds"
-
-    text = re.sub(
-        r"(?<!and a )\b(?:(\d+) |a )?(half|quarter)s? (?:of )?(?:an? )?(hour|minute)\b",
-        lambda match: f"{int(match[1] or 1) * _SHARES[match[2]]} {match[3]}",
-        text,
-    )
-    return _DURATION.sub(total, re.sub(r"\ban? (?=(?:hour|minute|second)\b)", "1 ", text))
+def _plain(text: str) -> str:
+    return " ".join(without_punctuation(normalise(text)))
 
 
 def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +26,7 @@ def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
 def _slot(name: str, schema: dict[str, Any]) -> dict[str, Any]:
     """What a parameter's `{slot}` matches follows from its type."""
     if "enum" in schema:
-        return {"values": [{"in": normalise(str(value).replace("_", " ")), "out": value} for value in schema["enum"]]}
+        return {"values": [{"in": _plain(str(value).replace("_", " ")), "out": value} for value in schema["enum"]]}
     if schema.get("type") == "boolean":
         return {"values": [{"in": f"({name}|on|yes)", "out": True}, {"in": "(off|no)", "out": False}]}
     if schema.get("type") in ("integer", "number"):
@@ -72,7 +44,7 @@ class _Route:
         self._intents = Intents.from_dict(
             {
                 "language": "en",
-                "intents": {tool.name: {"data": [{"sentences": tool.templates}]}},
+                "intents": {tool.name: {"data": [{"sentences": [spelt_out(template) for template in tool.templates]}]}},
                 "lists": {name: _slot(name, schema) for name, schema in self._schemas.items()},
             }
         )
@@ -101,5 +73,10 @@ class DirectRoutes:
         self._routes = [_Route(tool) for tool in tools if tool.templates]
 
     def match(self, text: str) -> ToolCall | None:
-        said = normalise(text)
-        return next(filter(None, (route.match(said) for route in self._routes)), None) if len(said) < 200 else None
+        """Without its courtesies, or else as it was said."""
+        if len(text) > LONGEST_COMMAND:
+            return None
+        said = without_fillers(normalise(text))
+        forms = dict.fromkeys(" ".join(without_punctuation(form)) for form in (bare(said).text, said))
+        forms |= dict.fromkeys(re.sub(r"\bone\b", "1", form) for form in list(forms))
+        return next(filter(None, (route.match(form) for form in forms for route in self._routes)), None)

@@ -1,0 +1,87 @@
+"""tools and timers."""
+
+import contextlib
+import json
+import logging
+from argparse import Namespace
+from typing import Any
+
+import uvloop
+
+from fastvoice import models
+from fastvoice.cli.arguments import configuration
+from fastvoice.cli.output import show_json, show_table
+from fastvoice.dialogue.routing import Router
+from fastvoice.gateways.control import client
+from fastvoice.gateways.control.protocol import OtherSettings, Request
+from fastvoice.runtime.requests import checked_text
+from fastvoice.runtime.tasks import Tasks
+from fastvoice.tools import skills
+from fastvoice.tools.describe import describe_tools
+from fastvoice.tools.skills.voice import VoiceControl
+from fastvoice.tools.toolbox import ToolRunner
+from stages.language import load_language
+from stages.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def tools(arguments: Namespace) -> None:
+    sentence = None if arguments.sentence is None else checked_text(arguments.sentence)
+    result = _describe(arguments, sentence)
+    if arguments.json:
+        for row in result.get("tools", [result]):
+            show_json(row)
+    elif sentence is None:
+        show_table((t["name"], "changes" if t["changes"] else "reads", t["description"]) for t in result["tools"])
+    else:
+        rows = [("route", result["route"])]
+        rows += [("call", f"{call['name']} {json.dumps(call['arguments'])}") for call in result["tool_calls"]]
+        rows += [("the model picks from", ", ".join(result["shortlist"]))] * bool(result["shortlist"])
+        rows += [("or else says" if result["shortlist"] else "says", result["reply"])] * bool(result["reply"])
+        show_table(rows)
+
+
+def _describe(arguments: Namespace, sentence: str | None) -> dict[str, Any]:
+    """By the daemon if one is running with these settings, or else here."""
+    configured = configuration(arguments)
+    with contextlib.suppress(client.NoDaemon, OtherSettings):
+        return client.send(Request("tools", text=sentence, settings=configured.flags))
+    return uvloop.run(_describe_here(models.prepare(configured, ["tools"] if sentence else []).settings, sentence))
+
+
+async def _describe_here(settings: Settings, sentence: str | None) -> dict[str, Any]:
+    built_in = skills.Skills(VoiceControl(settings.tts, lambda tune: None))
+    runner = ToolRunner(settings.tools, built_in, on_change=lambda: None)
+    router = Router(settings.tools, load_language(), built_in)
+    tasks = Tasks()
+    await runner.connect(tasks)
+    await tasks.cancel()
+    for warning in runner.warnings:
+        log.warning(warning)
+    if sentence:
+        router.load()
+        router.use_tools(runner.specs)
+    return describe_tools(runner.specs, router, sentence)
+
+
+def timers(arguments: Namespace) -> None:
+    configuration(arguments)
+    running, entries = skills.timers.running(), skills.alarms.stored()
+    if arguments.json:
+        for timer in running:
+            about = {
+                "name": timer.name,
+                "seconds": timer.seconds,
+                "left_s": round(timer.left_s),
+                "paused": timer.paused,
+            }
+            show_json({"kind": "timer", **about})
+        for entry in entries:
+            at = entry.local.isoformat(timespec="seconds")
+            show_json({"kind": entry.kind, "at": at, "days": entry.days, "text": entry.text})
+    elif running or entries:
+        rows = [("timer", timer.describe()) for timer in running]
+        show_table(rows + [(entry.kind, entry.describe()) for entry in entries])
+    else:
+        print("There are no timers, alarms or reminders.")

@@ -1,0 +1,125 @@
+"""A question goes to the first of these that takes it.
+
+1. The conversation itself: a yes or a no, "go on", "stop", or the answer to something that was asked.
+2. `Rules`: templates, the user's tools and the built-in skills.
+3. `Fallback`: a stored note, a short list of tools for the model to pick from, a refusal, or chat.
+"""
+
+from dataclasses import replace
+
+from fastvoice.dialogue.context import Context
+from fastvoice.dialogue.plan import Plan, chat_about
+from fastvoice.dialogue.routing.fallback import Fallback, main_clause
+from fastvoice.dialogue.routing.matching import Matcher
+from fastvoice.dialogue.routing.meanings import Meanings
+from fastvoice.dialogue.routing.rules import Rules, Skills
+from fastvoice.dialogue.routing.wants import Wants
+from stages.language import Language, Remark
+from stages.language.meaning import VALUE, WORDS, Mood, Role, Sense, Situation
+from stages.messages.writing import Exchange, ToolCall, ToolSpec
+from stages.settings import ToolSettings
+
+LONGEST_REQUEST_CHARS = 600  # anything longer is chat
+
+
+class Router:
+    def __init__(self, settings: ToolSettings, language: Language, skills: Skills) -> None:
+        self._settings = settings
+        self._language = language
+        self._skills = skills
+        self._meanings = Meanings("")
+        self._wants: Wants | None = None
+        self._tools: dict[str, ToolSpec] = {}
+
+    def load(self) -> None:
+        """A second or two of work, to be done before `use_tools`."""
+        if self._settings.enabled:
+            self._meanings = Meanings(self._settings.model)
+            self._wants = Wants(self._meanings, self._language)
+
+    def use_tools(self, tools: list[ToolSpec]) -> None:
+        if not self._wants:
+            return
+        language = self._language
+        self._tools = {tool.name: tool for tool in tools}
+        self._matcher = Matcher([tool for tool in tools if not tool.built_in], language, self._meanings)
+        self._rules = Rules(self._tools, self._settings, language, self._skills, self._matcher, self._wants)
+        self._fallback = Fallback(self._tools, language, self._skills, self._matcher, self._wants, self._meanings)
+
+    def changes(self, call: ToolCall) -> bool:
+        return call.name not in self._tools or self._tools[call.name].changes
+
+    def route(self, question: str, context: Context, history: list[Exchange]) -> Plan:
+        if plan := self._answer_remark(question, context):
+            return plan
+        if not self._tools or len(question) > LONGEST_REQUEST_CHARS:
+            return chat_about(question)
+        situation = self._situation(context)
+        if context.asked and context.asked.stem:
+            plan = self._complete(context.asked, question, situation)
+        return self._confirmed(plan or self._rules.plan(question, situation) or self._fallback.plan(question, history))
+
+    def vet(self, call: ToolCall | None, plan: Plan, question: str, context: Context) -> Plan:
+        """What follows from the model's pick among the plan's short list."""
+        clause = main_clause(self._language.clauses(question))
+        vetted = self._matcher.vet(call, clause, self._situation(context)) if call and clause else None
+        return self._confirmed(vetted or replace(plan, shortlist=()))
+
+    def _situation(self, context: Context) -> Situation:
+        ringing = context.ringing.details if context.ringing else None
+        return Situation(self._skills, context.topic, not context.turns_since_topic, ringing)
+
+    def _answer_remark(self, question: str, context: Context) -> Plan | None:
+        say = self._language.say
+        remark = self._language.remark(question)
+        asked = context.asked
+        if asked and asked.proposed and Remark.AGREES in remark:
+            if context.question_was_heard:
+                return Plan(asked.route, asked.proposed, topic=asked.topic)
+            return replace(asked, calls=(), words=say("dialogue.confirm", calls=asked.proposed))
+        if context.expects_answer and Remark.DECLINES in remark:
+            return Plan(words=say("dialogue.declined"))
+        accepts_offer = context.offered_more and Remark.AGREES in remark
+        if context.unfinished and (accepts_offer or Remark.ASKS_FOR_MORE in remark):
+            return Plan("chat", chat=context.unfinished)
+        if Remark.ASKS_AGAIN in remark:
+            return replace(asked or Plan(), calls=(), words=context.last_words or say("dialogue.nothing_said"))
+        if Remark.STOPS in remark and not self._takes_back(question, context):
+            return Plan()
+        return None
+
+    def _takes_back(self, question: str, context: Context) -> bool:
+        """Straight after setting a timer, "cancel that" means the timer."""
+        if not context.topic or context.turns_since_topic or context.asked or context.ringing:
+            return False
+        clause = main_clause(self._language.clauses(question))
+        removes_it = clause and clause.has(Role.PRONOUN) and clause.means(Sense.REMOVE)
+        return bool(removes_it and self._rules.plan(question, self._situation(context)))
+
+    def _complete(self, asked: Plan, answer: str, situation: Situation) -> Plan | None:
+        """Take the answer as the rest of the request, unless it is a request of its own."""
+        clauses = self._language.clauses(answer)
+        if not clauses or clauses[0].mood is Mood.QUESTION or clauses[0].negated:
+            return None
+        first = clauses[0]
+        whole = first.as_said(" , ".join(clause.punctuated for clause in clauses))
+        if WORDS in asked.stem:
+            return self._rules.plan(asked.stem.replace(WORDS, whole), situation)
+        stands_alone = first.senses - {Sense.CHANGE} or self._rules.plan(answer, replace(situation, topic=None))
+        if first.mood is Mood.COMMAND and stands_alone:
+            return None
+        amount = next(filter(None, map(self._language.quantity_in, clauses)), "")
+        is_bare = len(clauses) == 1 and first.mood is Mood.FRAGMENT
+        for rest in filter(None, (whole, amount) if is_bare else (amount, whole)):
+            completed = self._rules.plan(asked.stem.replace(VALUE, rest), situation)
+            if completed and (completed.calls or completed.words != asked.words):
+                return completed
+        return None
+
+    def _confirmed(self, plan: Plan) -> Plan:
+        held = tuple(call for call in plan.calls if call.name in self._settings.confirm)
+        if not held:
+            return plan
+        free = tuple(call for call in plan.calls if call.name not in self._settings.confirm)
+        words = self._language.say("dialogue.confirm", calls=held)
+        return Plan(plan.route, free, words=words, proposed=held, topic=plan.topic)

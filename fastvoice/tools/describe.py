@@ -1,0 +1,21 @@
+"""What `fastvoice tools` shows."""
+
+from typing import Any
+
+from fastvoice.dialogue.context import Context
+from fastvoice.dialogue.routing import Router
+from stages.messages.writing import ToolSpec
+
+
+def describe_tools(specs: list[ToolSpec], router: Router, sentence: str | None) -> dict[str, Any]:
+    """The tools; or how `sentence` would be routed at the start of a conversation."""
+    if sentence is None:
+        keys = ("name", "description", "changes", "built_in")
+        return {"tools": [{key: getattr(spec, key) for key in keys} for spec in specs]}
+    plan = router.route(sentence, Context(), history=[])
+    return {
+        "route": "tool" if plan.shortlist else plan.route,
+        "tool_calls": [{"name": call.name, "arguments": call.arguments} for call in plan.calls],
+        "shortlist": [spec.name for spec in plan.shortlist],
+        "reply": plan.words,
+    }

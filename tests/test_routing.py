@@ -1,0 +1,243 @@
+"""Conversations through the real router, embeddings, skills and example home. No language model is needed."""
+
+import asyncio
+import importlib
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.clips import TEXTS, read_rows
+from benchmarks.tool_calls import OWN_COMMANDS, essence, expected_call, made_up_tools, spellings
+from fastvoice import BadInput, config, models
+from fastvoice.dialogue.context import Context
+from fastvoice.dialogue.events import Alarm
+from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.turn import Kind, Outcome, Reply, Turn
+from fastvoice.tools.connection import spec_of
+from fastvoice.tools.skills import timers
+from stages.language import load_language
+from stages.messages.speaking import Played
+from stages.messages.writing import ToolCall, ToolSpec
+from tests.support import built_in_skills
+
+pytestmark = pytest.mark.models
+SKILLS = built_in_skills()
+TEXT = {"type": "string"}
+
+
+def tool(name, description, changes=True, **properties):
+    return ToolSpec(name, description, {"properties": properties, "required": list(properties)}, changes)
+
+
+USERS_TOOLS = [
+    tool("feed_cat", "Give the cat a meal."),
+    tool("play_music", "Play music of a genre.", genre=TEXT),
+    tool("send_message", "Send a message to somebody.", recipient=TEXT, text=TEXT),
+    tool("run_sprinkler", "Water the lawn.", minutes={"type": "integer"}),
+]
+
+
+@pytest.fixture(scope="module")
+def example_tools():
+    servers = (importlib.import_module(f"examples.{name}").server for name in ("smart_home", "weather"))
+    return [spec_of(tool) for server in servers for tool in asyncio.run(server.list_tools())]
+
+
+@pytest.fixture(scope="module")
+def router(example_tools):
+    router = Router(models.prepare(config.load(), ["tools"]).settings.tools, load_language(), SKILLS)
+    router.load()
+    router.use_tools([*SKILLS.specs, *example_tools, *USERS_TOOLS])
+    return router
+
+
+class Talk:
+    def __init__(self, router):
+        self.router, self.context = router, Context()
+
+    def __call__(self, *sentences):
+        """The calls that the last sentence led to. `reply` then has the fixed words."""
+        built_in = {spec.name for spec in SKILLS.specs}
+        for sentence in sentences:
+            self.plan = plan = self.router.route(sentence, self.context, history=[])
+            self.reply = " ".join([*(SKILLS.run(call, []) for call in plan.calls if call.name in built_in), plan.words])
+            turn = Turn(Kind.TYPED, sentence, reply=Reply(plan=plan, written=self.reply), calls=list(plan.calls))
+            turn.outcome, turn.played = Outcome.ANSWERED, Played(0, self.reply or "…", interrupted=False)
+            self.context.follow(turn, now=0)
+        return [(call.name, call.arguments) for call in plan.calls]
+
+
+@pytest.fixture
+def talk(router, home):
+    return Talk(router)
+
+
+def right_commands(router, file):
+    right = total = 0
+    for command in read_rows(file):
+        if wanted := expected_call(command):
+            for text in (
+                spellings(command["text"])[:2] if "Timer" not in command["intent"] else spellings(command["text"])
+            ):
+                made = [essence((call.name, call.arguments)) for call in router.route(text, Context(), []).calls]
+                assert made in ([], [essence(wanted)]), text
+                right, total = right + bool(made), total + 1
+    return right / total
+
+
+def test_our_commands(router, home):
+    assert right_commands(router, OWN_COMMANDS) == 1
+
+
+def test_the_public_commands(router, home, shared):
+    assert right_commands(router, shared / "text/commands.jsonl") > 0.98
+
+
+@pytest.mark.parametrize(
+    ("length", "seconds"),
+    [
+        ("an hour and a half", 5400),
+        ("three quarters of an hour", 2700),
+        ("one hour, five minutes, and thirty seconds", 3930),
+        ("twenty-five mins", 1500),
+        (".5 hours", 1800),
+        ("1 1/2 minutes", 90),
+        ("one hundred and twenty seconds", 120),
+        ("two hours ten", 7800),
+        ("ten minutes, no, fifteen", 900),
+    ],
+)
+def test_durations(talk, length, seconds):
+    assert talk(f"Um, could you set a second timer for {length}, please?") == [("set_timer", {"seconds": seconds})]
+
+
+@pytest.mark.parametrize(
+    ("conversation", "reply"),
+    [
+        ("Start a rice timer for 9 minutes | Give it two more | How long on the rice?", "11 minutes"),
+        ("Timer for an hour | No, make that 45 | What timers are there?", "^The timer for 45 minutes has 45"),
+        ("I need a timer | Six minutes", "set for 6 minutes"),
+        ("Tea timer, 3 minutes | Egg timer, 5 minutes | Pause the timer | The tea one", "Paused the tea"),
+        ("Set a tea timer for 3 minutes | Cancel the kitchen timer", "no such timer"),
+        ("Wake me at quarter to seven on weekdays", "6:45 AM every weekday"),
+        ("Set an alarm for 8 tomorrow | Move it to 8:20 | Which alarms are set?", "1 alarm: at 8:20 AM tomorrow"),
+        ("Remind me at 9 pm tomorrow | Close the garage door", "9:00 PM tomorrow: close the garage door"),
+        ("What is 12 percent of 250? | Times 3", "90"),
+        ("How many ounces in two cups?", "16 fluid ounces"),
+        ("What is 20 degrees Celsius in Fahrenheit?", "68 degrees Fahrenheit"),
+        ("What day of the week was 1 March 2001?", "Thursday"),
+        ("What time is it in Lima?", r"\d [AP]M in Lima"),
+        ("Put rice and tea on my shopping list | And jam | Cross off the tea | Read the list", "has rice and jam"),
+        ("Remember that my bike is at the station | Where did I leave my bike?", "your bike is at the station"),
+        ("Remember that my bike is at the station | Forget about my bike | Where is my bike?", "can't tell"),
+        ("What is 2 plus 2? | Sorry, say that again", "That's 4"),
+        ("What sort of things can you do?", "timers.*turn on"),
+        ("Is the iron still on?", "can't tell"),
+        ("Vacuum the stairs.", "can't do that"),
+    ],
+)
+def test_what_is_said(talk, conversation, reply):
+    talk(*conversation.split(" | "))
+    assert re.search(reply, talk.reply), talk.reply
+
+
+LIGHTS = {"device": "lights", "area": "office"}
+
+
+@pytest.mark.parametrize(
+    ("conversation", "calls"),
+    [
+        ("Office lights on | Turn them off", [("turn_off", LIGHTS)]),
+        ("Make the office lights red | Dim them to 20", [("set_brightness", {"percent": 20, "area": "office"})]),
+        ("Turn on the kitchen lights | And the office", [("turn_on", LIGHTS)]),
+        ("Is the front door locked?", [("get_state", {"device": "front door"})]),
+        ("Is the front door locked? | Lock it", [("turn_on", {"device": "front door"})]),
+        ("Open the door | The garage one", [("turn_on", {"device": "garage door"})]),
+        ("Change the office's color | Green", [("set_color", {"color": "green", "area": "office"})]),
+        ("Office lights off, and what time is it?", [("turn_off", LIGHTS), ("get_time", {})]),
+        ("Paint the office blue | Yes", [("set_color", {"color": "blue", "area": "office"})]),
+        ("How is the weather in New York?", [("get_weather", {"city": "New York"})]),
+        ("Could you feed the cat?", [("feed_cat", {})]),
+        ("Play some music by Bach", [("play_music", {"genre": "Bach"})]),
+        ("Run the sprinkler for half an hour", [("run_sprinkler", {"minutes": 30})]),
+    ],
+)
+def test_calls_to_the_users_tools(talk, conversation, calls):
+    assert talk(*conversation.split(" | ")) == calls
+
+
+@pytest.mark.parametrize(
+    "conversation",
+    [
+        "Don't turn on the fan",
+        "Under no circumstances cancel the timer",
+        "How do I set a timer for 5 minutes?",
+        "Yesterday I set a timer for 5 minutes",
+        "My neighbour's alarm goes off at 5",
+        "Turn on the porch light",
+        "Turn off the lights in the garage",
+        "Turn off the lights in ten minutes",
+        "Turn off all the lights except the office",
+        "Open the front door",
+        "Set the fan to 50 percent",
+        "Set them to 40 percent",
+        "Turn on the lamp | Turn on the radio | Turn it off",
+        "Turn on the lamp, actually, never mind",
+        "Write a poem about turning off the lights",
+        "Feed the dog",
+    ],
+)
+def test_these_change_nothing(talk, conversation):
+    assert talk(*conversation.split(" | ")) == []
+    assert not talk.plan.chat or conversation.startswith(("How", "Write"))
+
+
+def test_stop_and_snooze_mean_what_is_ringing(talk):
+    talk("Set a pasta timer for 9 minutes")
+    talk.context.rang(Alarm("key", "", "timer", {"name": ""}), now=0)
+    assert talk("Stop the timer") == [] and timers.running()
+    talk.context.rang(Alarm("key", "", "alarm", {"text": "stir"}), now=0)
+    assert talk("Snooze for five minutes") == [("snooze_alarm", {"seconds": 300, "text": "stir"})]
+
+
+def test_the_models_values_must_be_the_users_words(talk):
+    question = "Send a message to Ana saying dinner is ready"
+    talk(question)
+    assert [spec.name for spec in talk.plan.shortlist] == ["send_message"]
+
+    def vetted(**arguments):
+        return talk.router.vet(ToolCall("send_message", arguments), talk.plan, question, Context())
+
+    assert vetted(recipient="Ana", text="dinner is ready").calls
+    invented = vetted(recipient="Bob", text="dinner is ready")
+    assert (invented.calls, invented.words) == ((), "What recipient?")
+
+
+def test_ordinary_questions_reach_the_model_even_among_200_tools(router, home, example_tools):
+    router.use_tools([*SKILLS.specs, *made_up_tools(200)])
+    plans = {text: router.route(text, Context(), []) for text in TEXTS["ordinary"]}
+    router.use_tools([*SKILLS.specs, *example_tools, *USERS_TOOLS])
+    assert [text for text, plan in plans.items() if plan.words or plan.shortlist] == []
+
+
+def test_a_users_template_takes_its_slots_from_the_schema():
+    schema = {"properties": {"room": {"enum": ["living_room"]}, "level": {"type": "integer"}}}
+    match = load_language().templates(
+        [ToolSpec("dim", "", schema, templates=["let's dim [the] {room} to {level} percent"])]
+    )
+    assert match("Let's dim the living room to 40%, please.").arguments == {"room": "living_room", "level": 40}
+    with pytest.raises(BadInput, match="rooom"):
+        load_language().templates([ToolSpec("dim", "", schema, templates=["dim {rooom}"])])
+
+
+WORDS = """set cancel add take make turn remind remember forget wake snooze what is how many me a the my it one all to
+for at in on off of and , ? no not timer alarm list lights door office minutes hour half quarter percent tomorrow every
+monday march pm cups 0 5 31 99 7:75 1/0 1e999 99999999999999999999 -3 ( ) * until louder volume"""
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=9).map(" ".join) | st.text(), max_size=6))
+def test_no_words_make_it_raise(router, sentences):
+    if sentences:
+        Talk(router)(*sentences)
