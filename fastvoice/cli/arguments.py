@@ -14,6 +14,7 @@ COMMANDS = {
     "ask": ("speech:ask", "answer a recorded or typed question"),
     "transcribe": ("speech:transcribe", "print the text of a recording"),
     "say": ("speech:say", "speak text as a reply would be spoken"),
+    "voices": ("voices:voices", "list the voices, or hear one"),
     "tools": ("skills:tools", "list the tools, or show how a sentence would be routed"),
     "timers": ("skills:timers", "list timers, alarms and reminders"),
     "daemon": ("lifecycle:daemon", "run in the foreground, for a service manager"),
@@ -45,7 +46,7 @@ def _add_shared_flags(command: argparse.ArgumentParser) -> None:
     command.add_argument("--profile", metavar="NAME", help="default, small, tiny, fastvoice-paper or rewind-paper")
     command.add_argument("--config", metavar="FILE", type=Path, help="a TOML file of settings")
     command.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may be repeated")
-    for flag, what in ("stt", "recogniser"), ("llm", "language model"), ("voice", "Piper voice"):
+    for flag, what in ("stt", "recogniser"), ("llm", "language model"), ("voice", "Piper or Kokoro voice"):
         command.add_argument(f"--{flag}", metavar="NAME", help=f"the {what}: a hub name or a local path")
     command.add_argument("--json", action="store_true", help="print one JSON object a line")
 
@@ -65,7 +66,8 @@ def parser() -> argparse.ArgumentParser:
     commands["transcribe"].add_argument("file", metavar="FILE", type=Path)
     commands["say"].add_argument("text", metavar="TEXT")
     commands["tools"].add_argument("sentence", metavar="SENTENCE", nargs="?", help="nothing is done about it")
-    for name in "ask", "say":
+    commands["voices"].add_argument("name", metavar="NAME", nargs="?", help="the voice to hear")
+    for name in "ask", "say", "voices":
         commands[name].add_argument("--out", metavar="WAV", type=Path, help="write the sound here, not to the speaker")
     commands["daemon"].add_argument("--managed", action="store_true", help=SUPPRESS)
     commands["stats"].add_argument("--prometheus", action="store_true", help="print Prometheus text")
