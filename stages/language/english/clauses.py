@@ -211,6 +211,8 @@ def _tells_something(tokens: list[str]) -> bool:
 
 
 def _is_inflected_verb(token: str) -> bool:
+    if lexicon.role_of(token) is not Role.CONTENT:  # "a timer named tea"
+        return False
     if token in _IRREGULAR_PASTS:
         return True
     if token in _ALSO_PLURAL_NOUNS:
