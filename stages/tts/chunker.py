@@ -71,7 +71,7 @@ class Chunker:
         if len(self._pending) > LONG_ENOUGH_CHARS:
             return True
         words = plain(self._pending, self._at_line_start).split()
-        if not words or is_unfinished(self._pending) or self._pending.endswith(" *"):
+        if not words or is_unfinished(self._pending):
             return False
         if self._language.reading_needs_next_word(words):
             return False

@@ -1,0 +1,123 @@
+"""What reaches the voice, after markup is stripped and the text is cut into chunks."""
+
+import json
+import re
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from num2words import num2words
+
+from stages.language import load_language
+from stages.tts.chunker import LONGEST_CHARS, Chunker
+from tests.support import settings
+
+DEFAULT = settings().tts
+WHOLE_SENTENCES = settings({"tts.flush_words": 0}).tts
+SENTENCES = Path(__file__).parents[1] / "benchmarks/data/speakable.jsonl"
+# Where the rules choose other words than the label, with the same meaning.
+OTHER_WORDINGS = {
+    "minus one degree ": "minus one degrees ",
+    "fifty kilograms to": "fifty to",
+    "seventy thousand to": "seventy to",
+    "one quarter to": "a quarter to",
+    "seventy-two cents": "seventy-two",
+    "per one hundred": "per hundred",
+    "800 to 1200": "800 to twelve hundred",
+    "three forty-two long": "three minutes forty-two seconds long",
+    "144 over": "144 divided by",
+    " OH ": " O H ",
+    "dollars contract": "dollar contract",  # no chunk waits after "a", which would delay many replies
+}
+PIECES = [*"0123456789", *"-–/:.,$€%°~<>=+^x½²'\"() ", "00", "12", "1999", " km", " pm", "May ", "St. ", "Henry ", "IV"]
+
+
+def said(text, tts=DEFAULT):
+    return " ".join(phrase.spoken for phrase in Chunker(tts, load_language()).split(text))
+
+
+def heard(text):
+    """The words that the voice says. It reads digits as cardinals, and other signs must be gone."""
+    text = re.sub(r"\d+", lambda number: num2words(int(number[0])), text)
+    return [word for word in re.split(r"[\s,.?()-]+", text.lower()) if word not in ("", "and")]
+
+
+def as_labelled(reading):
+    for ours, labelled in OTHER_WORDINGS.items():
+        reading = reading.replace(ours, labelled)
+    return heard(reading)
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.mark.parametrize("row", rows(SENTENCES), ids=lambda row: row["kind"])
+def test_each_kind_is_read_as_labelled(row):
+    assert as_labelled(said(row["written"])) == heard(row["spoken"])
+
+
+@pytest.mark.parametrize("row", rows(SENTENCES), ids=lambda row: row["kind"])
+def test_where_chunks_end_does_not_change_a_reading(row):
+    for words_before in range(DEFAULT.flush_words):
+        text = "well " * words_before + row["written"]
+        assert as_labelled(said(text)) == as_labelled(said(text, WHOLE_SENTENCES))
+
+
+def test_shared_sentences_are_read_as_labelled(shared):
+    sentences = rows(shared / "text/speakable.jsonl")
+    exact = [heard(said(row["written"])) == heard(row["spoken"]) for row in sentences]
+    assert sum(exact) >= 0.9 * len(sentences)
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("Wait 3 ~ 4 days, or ~6.", "Wait 3 to 4 days, or about 6."),
+        ("Use <3 or >8 of them.", "Use less than 3 or more than 8 of them."),
+        ("So 2**3 = 8.", "So 2 cubed equals 8."),
+        (r"Take $1\frac{1}{2}$ or $\frac{a+b}{2}$.", "Take one and a half or (a plus b) divided by 2."),
+        (r"So $\sqrt{16} \times 2 = 8$.", "So the square root of 16 times 2 equals 8."),
+        ("Pay $5 or $6.", "Pay five dollars or six dollars."),
+        ("It is 3 x 10⁸ m/s.", "It is 3 times 10 to the power of eight meters per second."),
+        ("Bake at 350 F.", "Bake at three hundred and fifty degrees Fahrenheit."),
+    ],
+)
+def test_signs_keep_their_meaning(text, reading):
+    assert said(text) == reading
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Then Mary and I told John I would go.",
+        "Malcolm X met Michael V. Smith.",
+        "The IV drip and the XL shirt.",
+        "COVID-19 and the F-16.",
+        "About 5 in 10 have 2 A levels.",
+        'He said "I am 5" and left.',
+        "That's 1728.",
+        "It took 1250 years.",
+    ],
+)
+def test_lookalikes_are_left_alone(text):
+    assert said(text) == text
+
+
+def test_common_words_do_not_delay_the_first_chunk():
+    for start in ("The capital of ", "The sky is ", "I think Paris "):
+        assert list(Chunker(DEFAULT, load_language()).feed(start))
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_no_text_raises(text):
+    said(text)
+
+
+@pytest.mark.parametrize("piece", ["9", "1-", "1 ", "1.", "1/", "1,", "a.", "$1", "(", "Aa ", "1+"])
+def test_repetition_does_not_stall(piece):
+    started_s = time.process_time()
+    load_language().spoken(piece * (LONGEST_CHARS // len(piece)))
+    assert time.process_time() - started_s < 0.25
