@@ -1,4 +1,7 @@
+import io
+import sys
 import tracemalloc
+import wave
 
 import av
 import numpy as np
@@ -7,7 +10,7 @@ import pytest
 from fastvoice import BadInput
 from fastvoice.listening import recordings
 from fastvoice.listening.transcription import transcribe
-from stages.audio import RATE_HZ
+from stages.audio import RATE_HZ, to_pcm
 from stages.language.words import words
 from tests.support import hiss, save_wav, silence
 
@@ -84,3 +87,69 @@ def test_a_long_recording_is_transcribed_whole_in_bounded_memory(tiny, speak, tm
     tracemalloc.stop()
     assert words(" ".join(heard)).count("fox") == 40
     assert peak < file.stat().st_size / 2
+
+
+def save_channels(path, *channels):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((len(channels), 2, RATE_HZ, 0, "NONE", ""))
+        file.writeframes(to_pcm(np.stack(channels, axis=1)).tobytes())
+    return path
+
+
+def hum(seconds, pitch_hz=100):
+    return 0.4 * np.cos(2 * np.pi * pitch_hz * np.arange(seconds * RATE_HZ) / RATE_HZ)
+
+
+@pytest.mark.parametrize("gains", [(1, 1), (1, -1), (-0.7, 1), (1, 0), (0, 1), (0, 0, 1, 0, 0, 0)], ids=str)
+def test_channels_neither_cancel_nor_dilute_the_sound(tmp_path, gains):
+    sound = np.concatenate([silence(0.5), hum(2)])
+    heard = recordings.read_question(save_channels(tmp_path / "a.wav", *(gain * sound for gain in gains)))
+    assert heard.std() == pytest.approx(sound.std(), rel=0.02)
+    assert abs(np.corrcoef(heard, sound)[0, 1]) > 0.99
+
+
+def test_a_change_of_phase_is_followed_without_a_click(tmp_path):
+    left = hum(8)
+    right = left * np.clip(np.linspace(30, -50, len(left)), -1, 1)
+    heard = recordings.read_question(save_channels(tmp_path / "a.wav", left, right))
+    assert heard[-2 * RATE_HZ :].std() == pytest.approx(left.std(), rel=0.05)
+    assert np.abs(np.diff(heard)).max() < 2 * np.abs(np.diff(left)).max()
+
+
+def test_a_quiet_speaker_on_the_other_channel_is_kept(tmp_path):
+    left = np.concatenate([hum(2), silence(1)])
+    right = np.concatenate([silence(2), 0.1 * hum(1, 300)])
+    heard = recordings.read_question(save_channels(tmp_path / "a.wav", left, right))
+    assert heard[-RATE_HZ:].std() == pytest.approx(right[-RATE_HZ:].std(), rel=0.1)
+
+
+def pipe(monkeypatch, content):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+
+
+@pytest.mark.parametrize("kind", FORMATS, ids=[codec for _, codec, *_ in FORMATS])
+def test_every_format_can_be_piped(tmp_path, monkeypatch, kind):
+    file = save_tone(tmp_path / f"tone.{kind[0]}", *kind[1:])
+    pipe(monkeypatch, file.read_bytes())
+    with recordings.piped(as_question=True) as recording:
+        assert np.array_equal(recording.question(), recordings.read_question(file))
+
+
+@pytest.mark.parametrize("stated", [0, 0x7FFFF000, 0x80000000, 0xFFFFFFFF], ids=hex)
+def test_a_piped_wav_need_not_know_its_length(tmp_path, monkeypatch, stated):
+    wav = bytearray(save_wav(tmp_path / "a.wav", hum(2)).read_bytes())
+    wav[4:8] = wav[40:44] = stated.to_bytes(4, "little")
+    pipe(monkeypatch, wav)
+    with recordings.piped() as recording:
+        assert len(recording.question()) == 2 * RATE_HZ
+
+
+def test_bad_piped_input_is_refused_before_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(recordings, "MOST_PIPED_QUESTION_MIB", 5)
+    long = save_wav(tmp_path / "long.wav", hiss(300, 0.1)).read_bytes()
+    causes = {"not audio": b"y\n" * 2**22, "120 s": long, "5 MiB": b"\0\0\0\x08ftyp" + bytes(2**23)}
+    for cause, content in causes.items():
+        pipe(monkeypatch, content)
+        with pytest.raises(BadInput, match=f"standard input .*{cause}"), recordings.piped(as_question=True):
+            pass
+        assert sys.stdin.buffer.read(1)

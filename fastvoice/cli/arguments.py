@@ -12,7 +12,7 @@ from stages.errors import BadInput
 COMMANDS = {
     "talk": ("speech:talk", "converse on the microphone and speaker"),
     "ask": ("speech:ask", "answer a recorded or typed question"),
-    "transcribe": ("speech:transcribe", "print the text of a recording"),
+    "transcribe": ("transcribe:transcribe", "print the text or subtitles of a recording"),
     "say": ("speech:say", "speak text as a reply would be spoken"),
     "voices": ("voices:voices", "list the voices, or hear one"),
     "tools": ("skills:tools", "list the tools, or show how a sentence would be routed"),
@@ -34,12 +34,18 @@ COMMANDS = {
     "devices": ("setup:devices", "list microphones and speakers"),
     "doctor": ("setup:doctor", "check the installation with one real turn"),
 }
+PIPED = "-"  # in place of a file or a text: read standard input
 SHORTHANDS = {"profile": "profile", "stt": "stt.model", "llm": "llm.model", "voice": "tts.voice"}
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message}; see `{self.prog} --help`")
+
+
+def _file_or_piped(argument: str) -> Path | str:
+    """As paths, `-` and `./-` would be the same."""
+    return PIPED if argument == PIPED else Path(argument)
 
 
 def _add_shared_flags(command: argparse.ArgumentParser) -> None:
@@ -61,10 +67,16 @@ def parser() -> argparse.ArgumentParser:
         commands[name].set_defaults(run=run)
         _add_shared_flags(commands[name])
     question = commands["ask"].add_mutually_exclusive_group(required=True)
-    question.add_argument("file", metavar="FILE", type=Path, nargs="?", help="a recording of up to 120 s")
-    question.add_argument("--text", help="a typed question")
-    commands["transcribe"].add_argument("file", metavar="FILE", type=Path)
-    commands["say"].add_argument("text", metavar="TEXT")
+    or_piped = f"or {PIPED} for standard input"
+    question.add_argument(
+        "file", metavar="FILE", type=_file_or_piped, nargs="?", help=f"a recording of up to 120 s, {or_piped}"
+    )
+    question.add_argument("--text", help=f"a typed question, {or_piped}")
+    commands["transcribe"].add_argument("file", metavar="FILE", type=_file_or_piped, help=f"a recording, {or_piped}")
+    commands["transcribe"].add_argument(
+        "--format", choices=["text", "srt", "vtt"], default="text", help="plain text (the default) or subtitles"
+    )
+    commands["say"].add_argument("text", metavar="TEXT", help=f"what to say, {or_piped}")
     commands["tools"].add_argument("sentence", metavar="SENTENCE", nargs="?", help="nothing is done about it")
     commands["voices"].add_argument("name", metavar="NAME", nargs="?", help="the voice to hear")
     for name in "ask", "say", "voices":

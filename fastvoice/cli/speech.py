@@ -1,27 +1,33 @@
-"""talk, ask, transcribe and say."""
+"""talk, ask and say."""
 
 import asyncio
 import contextlib
-import itertools
 import logging
 import signal
+import subprocess
+import sys
+import tempfile
+import wave
 from argparse import Namespace
-from collections.abc import Collection, Coroutine
+from collections.abc import Collection, Coroutine, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import uvloop
 
 from fastvoice import config, models
-from fastvoice.cli.arguments import configuration
-from fastvoice.cli.output import printable, show_event, show_json, show_turn
+from fastvoice.cli.arguments import PIPED, configuration
+from fastvoice.cli.output import show_event, show_json, show_turn
 from fastvoice.gateways.control import client
 from fastvoice.gateways.control.protocol import OtherSettings, Request
-from fastvoice.listening import recordings, transcription
+from fastvoice.listening import recordings
 from fastvoice.runtime import instance
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.microphone import follow_devices
-from fastvoice.runtime.requests import Requests, check_output, checked_text, perform
+from fastvoice.runtime.requests import LONGEST_TEXT, Requests, check_output, checked_text, perform
+from fastvoice.storage import paths
+from stages.audio import RATE_HZ, Samples, to_pcm
 from stages.devices import Direction, choose, list_devices
 from stages.errors import BadInput
 from stages.settings import AudioSettings
@@ -30,6 +36,8 @@ from stages.wiring import STAGES
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+MOST_PIPED_TEXT_BYTES = 4 * LONGEST_TEXT  # a character takes up to four
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:
@@ -79,18 +87,63 @@ async def _talk(prepared: models.Prepared, as_json: bool) -> NoReturn:
 
 
 def ask(arguments: Namespace) -> None:
-    if arguments.file:
+    if arguments.file == PIPED:
+        turn = _ask_piped_recording(arguments)
+    elif arguments.file:
         recordings.read_question(arguments.file)
         check_output(arguments.out, question=arguments.file)
-        request = Request("ask", file=str(arguments.file.absolute()))
+        turn = _submit(Request("ask", file=str(arguments.file.absolute())), arguments, STAGES)
     else:
-        request = Request("ask", text=checked_text(arguments.text))
-    turn = _submit(request, arguments, STAGES)
+        turn = _submit(Request("ask", text=_text(arguments.text)), arguments, STAGES)
     (show_json if arguments.json else show_turn)(turn)
 
 
+def _ask_piped_recording(arguments: Namespace) -> dict[str, Any]:
+    check_output(arguments.out, question=Path("/dev/stdin"))
+    with recordings.piped(as_question=True) as recording:
+        question = recording.question()
+    with _temporary_wav(question) as path:
+        try:
+            return _submit(Request("ask", file=path), arguments, STAGES)
+        except BadInput as error:
+            raise BadInput(str(error).replace(path, recording.name)) from error
+
+
+@contextlib.contextmanager
+def _temporary_wav(samples: Samples) -> Iterator[str]:
+    """A request names a file. This one is private, and in the state folder, since a daemon may have another /tmp."""
+    with tempfile.NamedTemporaryFile(dir=paths.state_dir(), prefix="question-", suffix=".wav", delete=False) as file:
+        # The shell removes the file once its input closes, which happens even if this process is killed.
+        remover = ["/bin/sh", "-c", 'read -r _; /bin/rm -f "$0"', file.name]
+        with subprocess.Popen(remover, stdin=subprocess.PIPE, start_new_session=True):
+            with wave.open(file, "wb") as wav:
+                wav.setparams((1, 2, RATE_HZ, len(samples), "NONE", ""))
+                wav.writeframes(to_pcm(samples).tobytes())
+            file.flush()
+            yield file.name
+
+
+def _text(argument: str) -> str:
+    return checked_text(_piped_text() if argument == PIPED else argument)
+
+
+def _piped_text() -> str:
+    raw = sys.stdin.buffer.read(MOST_PIPED_TEXT_BYTES + 1) if sys.stdin else b""
+    if len(raw) > MOST_PIPED_TEXT_BYTES:
+        raise BadInput(f"standard input holds too much text; the limit is {LONGEST_TEXT} characters")
+    try:
+        text = raw.decode("utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise BadInput("standard input is not UTF-8 text") from error
+    if "\0" in text:
+        raise BadInput("standard input is not UTF-8 text")
+    if not text:
+        raise BadInput("standard input is empty")
+    return text
+
+
 def say(arguments: Namespace) -> None:
-    result = _submit(Request("say", text=checked_text(arguments.text)), arguments, ("tts", "audio_out"))
+    result = _submit(Request("say", text=_text(arguments.text)), arguments, ("tts", "audio_out"))
     if arguments.json:
         show_json(result)
     client.require_whole_file(result, arguments.out)
@@ -115,20 +168,3 @@ async def _perform_here(request: Request, prepared: models.Prepared, stages: Col
         for warning in assistant.tools.warnings if "llm" in stages else ():
             log.warning(warning)
         return await perform(request, Requests(assistant))
-
-
-def transcribe(arguments: Namespace) -> None:
-    configured, recording = configuration(arguments), recordings.stream(arguments.file)
-    start = next(recording)  # refuse a bad file before loading a model
-    settings = models.prepare(configured, ["stt"]).settings
-    passages: list[str] = []
-    try:
-        for passage in transcription.transcribe(itertools.chain([start], recording), settings):
-            passages.append(passage)
-            if not arguments.json:
-                print(printable(passage))
-    finally:
-        if passages and arguments.json:
-            show_json({"transcript": " ".join(passages)})
-    if not passages:
-        raise BadInput(f"no speech was found in {arguments.file}")
