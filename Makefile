@@ -5,7 +5,7 @@ export PATH := $(PATH):$(HOME)/.local/bin:/opt/homebrew/bin
 export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OFF -DGGML_OPENMP=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: demo install models smart-turn dev test test-fast lint bench constraints
+.PHONY: demo install models smart-turn kokoro-voices dev test test-fast lint bench constraints
 
 demo: models
 	$(BIN)/fastvoice say --profile $(PROFILE) --out question.wav "What is the capital of France?"
@@ -35,6 +35,15 @@ smart-turn: install
 	  wheel=$$(mktemp -d) && uv pip install --quiet --python $(BIN)/python --no-deps --target $$wheel pipecat-ai==1.19.0 && \
 	  $(BIN)/python -c 'import sys; from fastvoice.models.smart_turn import adopt; adopt(sys.argv[1])' $$wheel; \
 	  rm -rf $$wheel; }
+
+# If the hub refuses Kokoro's voices, take the same files from its makers' npm package.
+kokoro-voices: install
+	@$(BIN)/python -c 'from fastvoice.models.kokoro import fetch_styles; fetch_styles()' 2>/dev/null || { \
+	  command -v npm >/dev/null || { echo "The hub refused Kokoro's voices; install npm and try again." >&2; exit 1; }; \
+	  folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
+	  package=$$($(BIN)/python -c 'from fastvoice.models.kokoro import NPM_PACKAGE; print(NPM_PACKAGE)') && \
+	  archive=$$(cd "$$folder" && npm pack --loglevel=error --ignore-scripts $$package) && \
+	  $(BIN)/python -c 'import sys; from fastvoice.models.kokoro import adopt; adopt(sys.argv[1])' "$$folder/$$archive"; }
 
 test: lint smart-turn
 	$(BIN)/fastvoice models pull --profile tiny

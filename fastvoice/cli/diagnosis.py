@@ -22,7 +22,7 @@ from stages.devices import Direction, Stream
 from stages.errors import FastVoiceError
 from stages.language.words import words
 from stages.settings import AudioSettings, TtsSettings
-from stages.tts.voice import Voice
+from stages.tts.voice import load_voice
 from stages.vad.sources import ALL_ZERO
 
 QUESTION = "What is the capital of France?"
@@ -36,7 +36,7 @@ class Finding(NamedTuple):
 
 
 def synthesise(text: str, settings: TtsSettings) -> Samples:
-    voice = Voice(settings, repeatable=True)
+    voice = load_voice(settings, repeatable=True)
     return np.pad(Resampler(voice.rate_hz, RATE_HZ)(np.concatenate(list(voice.speak(text)))), RATE_HZ // 4)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fastvoice.config import APPLE_SILICON
 from fastvoice.dialogue.routing.meanings import MODEL_FILE, TOKENIZER_FILE
-from fastvoice.models import hub, smart_turn
+from fastvoice.models import hub, kokoro, smart_turn
 from fastvoice.models.conversion import converted
 from stages.errors import BadInput, FastVoiceError
 
@@ -86,10 +86,15 @@ def language_model(name: str, engine: str) -> tuple[Path, str]:
 
 
 def voice(name: str) -> Path:
+    if name.startswith(kokoro.PREFIX):
+        return kokoro.find(name)
     source = Path(name).expanduser().absolute()
     if not source.is_file():
         if not (match := _VOICE_NAME.fullmatch(name)):
-            raise BadInput(f"tts.voice: {name} is neither a file here nor a Piper voice such as en_US-ljspeech-medium")
+            raise BadInput(
+                f"tts.voice: {name} is neither a file here nor a Piper voice such as en_US-ljspeech-medium, "
+                f"nor a Kokoro one such as {kokoro.suggestion(name)}; see `fastvoice voices`"
+            )
         file = f"{match[2]}/{match[1]}/{match[3]}/{match[4]}/{name}.onnx"
         source = hub.fetch(name, VOICES, [file, f"{file}.json"]) / file
     return converted("piper_cut", source, name)

@@ -10,12 +10,12 @@ from stages.floor import Mark
 from stages.messages import Message
 from stages.messages.speaking import Chunk, End, Sound, Tune
 from stages.tts.pacing import paced
-from stages.tts.voice import Voice
+from stages.tts.voice import load_voice
 
 
 class TtsActor(Actor):
     def load(self) -> None:
-        self._voice = Voice(self.settings.tts)
+        self._voice = load_voice(self.settings.tts)
         self._queue = deque[Chunk | End]()
         self._windows: Iterator[Sound] | None = None
 

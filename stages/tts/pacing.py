@@ -1,4 +1,4 @@
-"""Piper pads every chunk as if it were a sentence. Keep only the pause that its punctuation asks for."""
+"""A voice pads every chunk as if it were a sentence. Keep only the pause that its punctuation asks for."""
 
 from collections.abc import Iterable, Iterator
 
