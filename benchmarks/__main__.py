@@ -10,16 +10,29 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import ablation, acoustics, endurance, faults, listening, report, rings, scaling, tool_calls, turn_rules
+from benchmarks import (
+    ablation,
+    acoustics,
+    endurance,
+    faults,
+    hearing,
+    listening,
+    report,
+    rings,
+    scaling,
+    tool_calls,
+    turn_rules,
+    voices,
+)
 from benchmarks.bench import Bench
 from fastvoice import BadInput, FastVoiceError
 
 PORTABLE = {
     name: experiment
-    for module in (rings, ablation, scaling, listening, turn_rules, tool_calls)
+    for module in (rings, ablation, scaling, hearing, listening, turn_rules, tool_calls)
     for name, experiment in module.EXPERIMENTS.items()
 }
-EXPERIMENTS = PORTABLE | faults.EXPERIMENTS | endurance.EXPERIMENTS | acoustics.EXPERIMENTS
+EXPERIMENTS = PORTABLE | faults.EXPERIMENTS | endurance.EXPERIMENTS | acoustics.EXPERIMENTS | voices.EXPERIMENTS
 QUICK = ["rings", "decomposition", "left-out", "turn-rules", "commands"]
 
 

@@ -13,7 +13,7 @@ from stages.audio import RATE_HZ, Resampler, Samples
 from stages.errors import BadInput
 from stages.settings import TtsSettings
 from stages.tts.pacing import paced
-from stages.tts.voice import Voice
+from stages.tts.voice import load_voice
 
 TEXTS = config.read_toml(Path(__file__).parent / "data" / "questions.toml")
 MARGIN = RATE_HZ // 4
@@ -38,15 +38,16 @@ def read_rows(path: Path, *keys: str) -> list[dict[str, Any]]:
 
 
 def from_manifest(path: Path) -> list[Clip]:
-    return [
-        Clip(row["file"], row.get("text"), recordings.read_question(path.parent / row["file"]), row["speech_end_s"])
-        for row in read_rows(path, "file", "speech_end_s")
-    ]
+    clips = []
+    for row in read_rows(path, "file"):
+        samples = recordings.read_question(path.parent / row["file"])
+        clips.append(Clip(row["file"], row.get("text"), samples, row.get("speech_end_s", len(samples) / RATE_HZ)))
+    return clips
 
 
 class Speaker:
     def __init__(self, settings: TtsSettings, repeatable: bool = True) -> None:
-        self._voice = Voice(settings, repeatable)
+        self._voice = load_voice(settings, repeatable)
 
     def __call__(self, text: str, pause_s: float = 0.6) -> Clip:
         """A bar in `text` becomes a pause."""

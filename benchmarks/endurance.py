@@ -23,7 +23,7 @@ def until(condition: Callable[[], object], timeout_s: float = 60) -> None:
         with contextlib.suppress(FastVoiceError):
             if condition():
                 return
-        time.sleep(0.02)
+        time.sleep(0.04)
     raise TimeoutError(f"still waiting after {timeout_s} s")
 
 

@@ -14,6 +14,7 @@ from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.endurance import footprint, until
 from benchmarks.virtual_room import Room
 from fastvoice import Client
+from fastvoice.gateways.control.client import Stage
 from fastvoice.tools.skills import timers
 from stages.audio import RATE_HZ, Samples
 from stages.language.words import words
@@ -24,11 +25,12 @@ STANDING_TIMER_S = 20 * 3600
 SENTENCES = [
     ("Please do not | cancel the timer.", []),
     ("Set a timer for three hours | and ten minutes.", [11_400]),
-    ("Why is the sky blue?", []),
+    ("What is the capital of Spain?", []),
 ]
 PAUSE_S = 0.3
 NEXT_QUESTION = "What is the capital of France?"
 REPLY_S = 1.5  # a fault can come this long after the sentence
+OUTCOME_WITHIN_S = 8
 NEW_SENTENCE_AFTER_S = 1.3  # of silence; anything sooner may belong to the last one
 
 
@@ -51,14 +53,16 @@ class Ordeal:
         assert stage["pid"]
         with ThreadPoolExecutor() as background:
             background.submit(self._room.play, self.sentences[sentence])
+            spoken_at = time.monotonic() + len(self.sentences[sentence]) / RATE_HZ
             time.sleep(at_s)
             os.kill(stage["pid"], number)
             struck = time.monotonic()
-            until(lambda: (status := self._client.status())["state"] == "ready" and stage not in status["stages"])
+            until(lambda: self._has_replaced(stage))
             ready_s = time.monotonic() - struck
+        self._wait_for_outcome(spoken_at + OUTCOME_WITHIN_S)
         self._wait_for_silence()
         row: Row = {"stage": name, "signal": number.name, "sentence": sentence, "at_s": at_s, "ready_s": ready_s}
-        row["turn_lost"] = any(event.get("turn_lost") for event in self._events)
+        row["turn_lost"] = self._turn_lost()
         row["answered"] = self._answers_next_question()
         row["turns"] = [(turn["transcript"], turn["reply"]) for turn in turns(self._events)]
         running = [timer.seconds for timer in timers.running()]
@@ -71,9 +75,23 @@ class Ordeal:
         self._client.say("Hi.")  # so that the speaker is open each time
         return footprint(self._client)
 
+    def _has_replaced(self, stage: Stage) -> bool:
+        status = self._client.status()
+        if status["cause"]:
+            raise RuntimeError(f"the daemon failed: {status['cause']}")
+        return status["state"] == "ready" and stage not in status["stages"]
+
     def _set_the_stage(self) -> None:
         self._client.ask("Cancel all timers.", out=self._answer)
         self._client.ask(f"Set a timer for {STANDING_TIMER_S} seconds.", out=self._answer)
+
+    def _wait_for_outcome(self, deadline: float) -> None:
+        """As a person would. If the VAD was down throughout, none comes."""
+        with contextlib.suppress(TimeoutError):
+            until(lambda: turns(self._events) or self._turn_lost(), deadline - time.monotonic())
+
+    def _turn_lost(self) -> bool:
+        return any(event.get("turn_lost") for event in self._events)
 
     def _wait_for_silence(self) -> None:
         def silent() -> bool:
@@ -96,7 +114,7 @@ class Ordeal:
 
 
 async def _faults(bench: Bench) -> None:
-    settings = bench.flags({"llm.max_tokens": 4, "llm.history_turns": 1, "tools.enabled": True})
+    settings = bench.flags({"llm.max_tokens": 12, "llm.history_turns": 1, "tools.enabled": True})
     batches = [f"batch {number}" for number in range(1 if bench.options.quick else 10)]
     with occupied_room(settings, echo_db=None) as (room, client, events):
         ordeal = Ordeal(room, client, events, lambda *said: bench.speak(*said).samples, bench.scratch / "answer.wav")

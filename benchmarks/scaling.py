@@ -2,27 +2,19 @@
 
 import asyncio
 import contextlib
-import time
-
-import numpy as np
 
 from benchmarks.ablation import compare
 from benchmarks.bench import Bench, Experiment, Row, measures, word_error_percent
-from benchmarks.clips import MARGIN, TEXTS
+from benchmarks.clips import TEXTS
 from benchmarks.report import median
 from fastvoice.config import Table
 from fastvoice.listening import recordings
 from fastvoice.listening.transcription import transcribe
-from stages.audio import RATE_HZ
-from stages.language import load_language
-from stages.stt.cleanup import clean
-from stages.stt.engines import load_recogniser
 
 MODELS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct"]
 REPLY_TOKENS = (4, 8, 16, 32, 64)
 LONG_ANSWER = "Explain in detail how rain is formed."
 LONG_CONVERSATION = 100
-SHIFT = 230  # samples; no multiple of a frame
 
 
 async def _flush(bench: Bench) -> None:
@@ -94,27 +86,6 @@ def _ratios(rows: list[Row]) -> list[str]:
     return [f"{name}: {median(rows, name, 'mouth_to_ear') / short:.2f} times the short case" for name in cases]
 
 
-async def _recognition(bench: Bench) -> None:
-    """The clips that have text, cut where a pass would cut them.
-
-    Each run starts them a little later: on noisy speech a shift of milliseconds moves the error rate by points.
-    """
-    clips, own = [clip for clip in bench.clips if clip.text], bench.prepare({}).settings.stt.engine
-    variants: dict[str, tuple[str, int]] = {own: (own, 0)}
-    if own == "onnxruntime":
-        variants |= {"sherpa-onnx": ("sherpa-onnx", 0), "padded to 30 s, as published": (own, 30 * RATE_HZ)}
-    for name, run, rows in bench.trials(variants):
-        engine, padded = variants[name]
-        recogniser, heard = load_recogniser(bench.prepare({"stt.engine": engine}).settings.stt), []
-        for clip in clips:
-            samples = clip.samples[run * SHIFT % MARGIN : int((clip.speech_end_s + 0.08) * RATE_HZ)]
-            started = time.monotonic()
-            text = recogniser.transcribe(np.pad(samples, (0, max(0, padded - len(samples)))))
-            heard.append(clean(text, load_language()))
-            rows.append({"pass_ms": 1000 * (time.monotonic() - started)})
-        rows[-1]["word_error_percent"] = word_error_percent([clip.text or "" for clip in clips], heard)
-
-
 EXPERIMENTS = {
     "flush": Experiment(
         "Words before a flush", _flush, ("mouth_to_ear",), ("text_ready",), ("underruns", "word_error_percent")
@@ -131,5 +102,4 @@ EXPERIMENTS = {
         ("streamed_wer", "offline_wer"),
         _ratios,
     ),
-    "recognition": Experiment("Recognisers", _recognition, ("pass_ms",), means=("word_error_percent",)),
 }

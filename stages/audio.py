@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 RATE_HZ = 16_000  # of everything that listens
 Samples = NDArray[np.float32]  # mono, between -1 and 1
 SILENCE: Samples = np.zeros(0, np.float32)
+SPEECH_LEVEL, MOST_GAIN = 0.14, 50
+_LEVEL_FRAME = RATE_HZ // 50
 
 
 def from_bytes(raw: bytes) -> Samples:
@@ -14,6 +16,16 @@ def from_bytes(raw: bytes) -> Samples:
 
 def to_pcm(samples: Samples) -> NDArray[np.int16]:
     return (np.clip(samples, -1, 1) * 32767).astype(np.int16)
+
+
+def levelled(samples: Samples) -> Samples:
+    """With its louder syllables at the level that recognisers were trained on. Parakeet on MLX is deaf to much less."""
+    frames = samples[: len(samples) - len(samples) % _LEVEL_FRAME].reshape(-1, _LEVEL_FRAME)
+    if not len(frames):
+        return samples
+    loud = float(np.percentile(frames.std(axis=1), 95))
+    gain = min(SPEECH_LEVEL / max(loud, 1e-9), MOST_GAIN, 1 / max(float(np.abs(samples).max()), 1e-9))
+    return samples * np.float32(gain)
 
 
 class Resampler:

@@ -52,6 +52,8 @@ class SttSettings(Section):
     model: Name
     engine: Literal["auto", "onnxruntime", "sherpa-onnx", "parakeet-mlx"]
     language: Name
+    vocabulary: list[Annotated[str, Meta(min_length=1, max_length=100)]]
+    bias: bool
     threads: Annotated[int, Meta(ge=0, le=64)]
 
 

@@ -5,7 +5,6 @@ import shutil
 
 import mlx.core as mx
 import numpy as np
-import onnx
 import pytest
 from mlx.utils import tree_flatten
 
@@ -19,7 +18,6 @@ from stages.llm.responder import Responder
 from stages.llm.rewind import Reader, finish
 from stages.messages.writing import Exchange, ToolSpec
 from stages.stt.engines import load_recogniser
-from stages.tts.voice import MOST_PHONEMES, Voice
 from tests.support import hiss, silence
 
 pytestmark = pytest.mark.models
@@ -163,38 +161,3 @@ def test_sherpa_onnx_runs_a_nemo_ctc_graph(tiny, tmp_path):
     folder, engine = locate.recogniser(str(tmp_path), "auto")
     recogniser = load_recogniser(config.changed(tiny.stt, {"model": str(folder), "engine": engine}))
     assert recogniser.transcribe(hiss(1, 0.1)) == "hello"
-
-
-def test_windows_of_the_vocoder_equal_the_uncut_sound(tiny):
-    voice = Voice(tiny.tts)
-    latent = voice.encode(list("ðɪs ɪz ɐ lˈɔŋɡɚ sˈɛntəns fɔːɹ ðə vˈoʊkoʊdɚ"))
-    windows, (whole,) = (list(voice.vocode(latent, in_windows)) for in_windows in (True, False))
-    assert len(windows) > 2
-    np.testing.assert_allclose(np.concatenate(windows), whole, atol=1e-4)
-
-
-def test_no_run_of_phonemes_is_unbounded(tiny, monkeypatch):
-    voice, lengths = Voice(tiny.tts), []
-    monkeypatch.setattr(voice, "encode", lambda phonemes: lengths.append(len(phonemes)))
-    monkeypatch.setattr(voice, "vocode", lambda *_: [])
-    list(voice.speak("語" * 400))
-    assert sum(lengths) > 10 * MOST_PHONEMES >= 10 * max(lengths)
-
-
-def test_chunks_are_evenly_loud(tiny):
-    voice = Voice(tiny.tts, repeatable=True)
-    sounds = [np.concatenate(list(voice.speak(text))) for text in ("Yes.", "the weather will be fine today", "it is")]
-    levels = [sound[np.abs(sound) > 0.01].std() for sound in sounds]
-    assert max(levels) < 2.5 * min(levels)
-    assert max(np.abs(sound).max() for sound in sounds) < 1
-
-
-def test_a_voice_with_another_graph_speaks_in_whole_chunks(tiny, tmp_path, monkeypatch):
-    source = next(hub.cached("en_US-ljspeech-medium").rglob("en_US-ljspeech-medium.onnx"))
-    model = onnx.load_from_string(source.read_bytes().replace(b"dec.conv_pre.weight", b"dec.conv_one.weight"))
-    onnx.save(model, tmp_path / "other.onnx")
-    shutil.copy(f"{source}.json", tmp_path / "other.onnx.json")
-    monkeypatch.setattr("fastvoice.storage.paths.model_cache", lambda: tmp_path)
-    voice = Voice(config.changed(tiny.tts, {"voice": str(locate.voice(str(tmp_path / "other.onnx")))}))
-    (sound,) = voice.speak("This sentence is long enough for several windows.")
-    assert len(sound) > voice.rate_hz

@@ -97,6 +97,8 @@ def test_a_pass_costs_the_same_two_minutes_in(pauses):
         ("Thank you.", "Thank you."),
         ("Go on. Go on. Go on. Go on. Go on.", "Go on."),
         ("No, no, call 5 5 5 5", "No, no, call 5 5 5 5"),
+        ("five five five five two", "five five five five two"),
+        ("so " * 20, "so"),
     ],
 )
 def test_inventions_are_removed(heard, kept):
@@ -111,7 +113,11 @@ def test_the_wake_word_is_not_part_of_the_question(opening):
 @pytest.mark.parametrize(
     ("remark", "examples", "others"),
     [
-        (Remark.ACKNOWLEDGES, ["Mm-hmm.", "mhm", "Uh-huh", "Yeah, okay."], ["No.", "Yeah, but why?", "Mum"]),
+        (
+            Remark.ACKNOWLEDGES,
+            ["Mm-hmm.", "mhm", "Uh-huh", "Yeah, okay.", "All right.", "Go on.", "Yes.", "Great!"],
+            ["No.", "Yeah, but why?", "Mum"],
+        ),
         (
             Remark.STOPS,
             ["Stop!", "Never mind.", "Okay, stop it please."],
@@ -125,6 +131,7 @@ def test_what_short_phrases_mean(remark, examples, others):
 
 def test_joining_and_echo():
     assert ENGLISH.joined("Turn off the lights.", "In the office.") == "Turn off the lights in the office."
+    assert ENGLISH.joined("Set a timer.", "What is a pangolin?") == "Set a timer, what is a pangolin?"
     assert is_echo("capital of France", "The capital of France is Paris.")
     assert not is_echo("What about Spain?", "The capital of France is Paris.")
 

@@ -118,6 +118,7 @@ def test_durations(talk, length, seconds):
     [
         ("Start a rice timer for 9 minutes | Give it two more | How long on the rice?", "11 minutes"),
         ("Timer for an hour | No, make that 45 | What timers are there?", "^The timer for 45 minutes has 45"),
+        ("Start a bean timer for 9 minutes | How are the beans doing? | How's the timer looking?", "9 minutes left"),
         ("I need a timer | Six minutes", "set for 6 minutes"),
         ("Tea timer, 3 minutes | Egg timer, 5 minutes | Pause the timer | The tea one", "Paused the tea"),
         ("Set a tea timer for 3 minutes | Cancel the kitchen timer", "no such timer"),

@@ -40,7 +40,8 @@ def load(file: Path | None = None, flags: Table | None = None) -> Config:
     own = read_toml(file or default_file) if file or default_file.exists() else {}
     chosen = merge(own, flags)
     defaults = read_toml(paths.DATA / "defaults.toml")
-    table = merge(defaults, profile(chosen.get("profile", defaults["profile"])), chosen)
+    given = dict(flatten(merge(defaults, chosen)))
+    table = merge(defaults, profile(given.get("profile"), given.get("stt.language")), chosen)
     check(table, inspect.type_info(Settings), "", known=dict(flatten(defaults)))
     settings = msgspec.convert(table, Settings)
     for name, server in settings.tools.servers.items():
@@ -49,13 +50,14 @@ def load(file: Path | None = None, flags: Table | None = None) -> Config:
     return Config(settings, chosen, merge(own, flags) if file else flags)
 
 
-def profile(name: object) -> Table:
+def profile(name: object, language: object) -> Table:
     known = sorted(file.stem for file in (paths.DATA / "profiles").glob("*.toml"))
     if name not in known:
         raise BadInput(f"unknown profile {name!r}; did you mean {nearest(name, known)!r}? Profiles: {', '.join(known)}")
     table = read_toml(paths.DATA / "profiles" / f"{name}.toml")
     on_mac = table.pop("apple_silicon", {})
-    return merge(table, on_mac) if APPLE_SILICON else table
+    multilingual = table.pop("other_languages", {})
+    return merge(table, on_mac if APPLE_SILICON else {}, multilingual if language != "en" else {})
 
 
 def read_toml(file: Path) -> Table:

@@ -76,8 +76,14 @@ class Turns:
                 self.told_to_stop_at = self.now
         if not turn.forgotten:
             self._remember(turn)
-        if self.context.expects_answer and turn.outcome is Outcome.ANSWERED and turn.played.text:
-            self.send("vad", Listen(cue=False))  # the answer needs no wake word
+        if self._invites_answer(turn):
+            self.send("vad", Listen(cue=False))  # it needs no wake word
+
+    def _invites_answer(self, turn: Turn) -> bool:
+        """An offer to go on counts once the user has taken one up. Otherwise a television would keep its turns."""
+        chat = turn.reply.plan.chat
+        asked = self.context.asked or (self.context.offered_more and chat and chat.reply)
+        return bool(asked and turn.outcome is Outcome.ANSWERED and turn.played.text and not turn.output.path)
 
     def _remember(self, turn: Turn) -> None:
         """History takes only what was heard."""

@@ -73,7 +73,7 @@ def _model(
     if configured.settings.profile != "default" or "model" in configured.chosen.get(stage, {}):
         found = find(name, section.engine)
     elif not (found := _optional(name, lambda: find(name, section.engine), retry)):
-        name = config.profile("small")[stage]["model"]
+        name = config.profile("small", configured.settings.stt.language)[stage]["model"]
         try:
             found = find(name, section.engine)
         except hub.Unavailable:

@@ -15,7 +15,7 @@ from filelock import FileLock
 from fastvoice.storage import paths
 from stages.errors import BadInput
 
-VERSION = 1  # raise it when a converter's output changes
+VERSIONS = {"llama_gguf": 1, "piper_cut": 1, "whisper_onnx": 3}  # raise one when its output changes
 PROGRESS_EVERY_S = 5
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,11 @@ log = logging.getLogger(__name__)
 
 def converted(converter: str, source: Path, name: str) -> Path:
     files = sorted(source.glob("*.safetensors")) if source.is_dir() else [source]
-    identity = [VERSION, converter, *((file.resolve(), file.stat().st_size, file.stat().st_mtime) for file in files)]
+    identity = [
+        VERSIONS.get(converter, 1),
+        converter,
+        *((file.resolve(), file.stat().st_size, file.stat().st_mtime) for file in files),
+    ]
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
     target = paths.model_cache() / "converted" / f"{Path(name).name.removesuffix('.onnx')}-{digest}"
     if not target.exists():

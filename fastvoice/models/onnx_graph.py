@@ -26,6 +26,11 @@ class Graph:
         self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
         return name
 
+    def optional_input(self, name: str, default: list[int]) -> str:
+        """Callers that do not know of it never see it."""
+        self._constants.append(numpy_helper.from_array(np.array(default), name))
+        return self.input(name, INT64, 1)
+
     def output(self, name: str, value: str, rank: int, kind: int = FLOAT) -> None:
         self._nodes.append(helper.make_node("Identity", [value], [name]))
         self._outputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))

@@ -7,6 +7,7 @@ and values that every attention layer sees after the real audio.
 """
 
 import base64
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,9 @@ from fastvoice.models.weights import read_json, read_weights
 
 POSITIONS = 1500  # of 20 ms each
 SPAN = 10  # positions averaged into one stored key
-PADDING_FRAMES = 30  # of 10 ms each: real padding, in which the encoder sees the speech stop
+# Real padding, in frames of 10 ms, in which the encoder sees the speech stop. With too little, the decoder ends before
+# the last words. English-only models need less of it.
+PADDING_FRAMES, MULTILINGUAL_PADDING_FRAMES = 40, 110
 SILENT_MEL = -0.7
 
 Silence = list[NDArray[np.float32]]
@@ -106,7 +109,8 @@ class _Whisper:
         # sherpa-onnx appends a frame of zeros, which is not what silence looks like to Whisper.
         mel = g("Slice", g.input("mel", FLOAT, 3), [0], [-1], [2])
         floor = g("Sub", g("ReduceMax", mel, keepdims=0), 2.0)
-        mel = g("Slice", g("Pad", mel, [0, 0, 0, 0, 0, PADDING_FRAMES], floor), [0], [2 * POSITIONS], [2])
+        padding = MULTILINGUAL_PADDING_FRAMES if self.generation.get("is_multilingual") else PADDING_FRAMES
+        mel = g("Slice", g("Pad", mel, [0, 0, 0, 0, 0, padding], floor), [0], [2 * POSITIONS], [2])
         cross = self.encode(mel, silence)[2 * self.config["encoder_layers"] :]
         g.output("n_layer_cross_k", g("Concat", *cross[0::2], axis=0), 4)
         g.output("n_layer_cross_v", g("Concat", *cross[1::2], axis=0), 4)
@@ -141,6 +145,8 @@ class _Whisper:
             normed = self.norm(x, f"{layer}.encoder_attn_layer_norm")
             x = g("Add", x, self.attend(normed, f"{layer}.encoder_attn", keys, values, bias))
             x = self.feed_forward(x, layer)
+        # Scores cost more than all the layers do, and nobody wants those of a prompt.
+        x = g("Slice", x, g.optional_input("first_scored", [0]), [context], [1])
         x = self.norm(x, "decoder.layer_norm")
         suppressed = np.zeros(len(embeddings), np.float32)
         suppressed[self.generation["eos_token_id"] + 1 :] = -1e9
@@ -170,6 +176,7 @@ class _Whisper:
             "eot": generation["eos_token_id"],
             "blank_id": 220,
             "sot_sequence": f"{start},{languages['<|en|>']},{transcribe}" if languages else start,
+            "sot_prev": no_timestamps - 2,
             "no_speech": no_timestamps - 1,
             "no_timestamps": no_timestamps,
             "transcribe": transcribe,
@@ -197,4 +204,5 @@ def convert(source: Path, target: Path) -> None:
     whisper = _Whisper(source)
     (target / "whisper-encoder.onnx").write_bytes(whisper.encoder())
     (target / "whisper-decoder.onnx").write_bytes(whisper.decoder())
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     (target / "tokens.txt").write_text(_token_table(source))

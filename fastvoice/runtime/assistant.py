@@ -18,10 +18,11 @@ from fastvoice.storage.clocks import SleepMeter
 from fastvoice.tools import skills
 from fastvoice.tools.skills.voice import VoiceControl
 from fastvoice.tools.toolbox import ToolRunner
+from fastvoice.tools.vocabulary import expected_words
 from stages.language import load_language
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem
-from stages.messages.hearing import Microphone
+from stages.messages.hearing import Expect, Microphone
 from stages.messages.speaking import Tune
 from stages.wiring import STAGES
 
@@ -53,6 +54,7 @@ class Assistant:
         self._awaited: dict[Turn, asyncio.Event] = {}
         self._microphone = False
         self._state = ""
+        self._expected = Expect("", [])
         self._loop = asyncio.get_running_loop()
 
     @classmethod
@@ -106,6 +108,8 @@ class Assistant:
     # What the supervisor asks and reports
 
     def briefing(self, stage: str, after_fault: bool) -> list[Message]:
+        if stage == "stt":
+            return [self._expected]
         if stage == "tts":
             return [self._voice.tune]
         return [Microphone(self._microphone, after_fault)] if stage == "vad" else []
@@ -169,6 +173,8 @@ class Assistant:
             self.supervisor.reset_backoff()
         if report.is_news(turn):
             self.publish("turn", **report.as_json(turn))
+        if turn.calls:  # there may be a new timer or list item
+            self._share_vocabulary()
 
     async def _run_tool(self, conversation: int, action: events.RunTool) -> None:
         ok, result = await self.tools.run(action.call, action.replaces)
@@ -187,6 +193,12 @@ class Assistant:
 
     def _share_tools(self) -> None:
         self.router.use_tools(self.tools.specs)
+        self._share_vocabulary()
+
+    def _share_vocabulary(self) -> None:
+        if self.settings.stt.bias and (expected := expected_words(self.tools.specs, self.language)) != self._expected:
+            self._expected = expected
+            self.supervisor.send("stt", expected)
 
     def _tune_voice(self, tune: Tune) -> None:
         self._loop.call_soon_threadsafe(self.supervisor.send, "tts", tune)  # skills run on another thread

@@ -46,7 +46,14 @@ class StopFeed(Message):
     pass
 
 
-# From the VAD to the recogniser
+# To the recogniser
+
+
+class Expect(Message):
+    """What this user can say: sample requests, and the names of their things."""
+
+    sentences: str
+    names: list[str]
 
 
 class Speech(Message):

@@ -5,22 +5,26 @@ import time
 from stages.actor import BUSY, IDLE, Actor
 from stages.language import load_language
 from stages.messages import Message
-from stages.messages.hearing import Checkpoint, Speech
+from stages.messages.hearing import Checkpoint, Expect, Speech
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
+from stages.stt.vocabulary import Vocabulary
 
 
 class SttActor(Actor):
     def load(self) -> None:
-        recogniser = load_recogniser(self.settings.stt)
+        self._recogniser = load_recogniser(self.settings.stt)
         self._transcribers = {
-            conversation: Transcriber(recogniser, load_language(), time.monotonic, self.report)
+            conversation: Transcriber(self._recogniser, load_language(), time.monotonic, self.report)
             for conversation in self.floors
         }
 
     def handle(self, message: Message) -> None:
         if isinstance(message, Speech | Checkpoint):
             self._transcribers[message.conversation].take(message)
+        elif isinstance(message, Expect):
+            own = self.settings.stt.vocabulary
+            self._recogniser.vocabulary = Vocabulary(load_language(), own, message.sentences, message.names)
 
     def step(self) -> float:
         return BUSY if any(transcriber.work() for transcriber in self._transcribers.values()) else IDLE

@@ -8,11 +8,17 @@ from stages.language.words import words
 
 _ANNOTATION = re.compile(r"\[[^\]]*\]?|\([^)]*\)?|\*[^*]*\*|[♪♫]+|<unk>")
 _LOOP = re.compile(r"\b((?:[^\W\d][\w']*[\W_]+){1,12}?)\1{3,}", re.IGNORECASE)
+MOST_REPEATED_WORD = 7  # people do say one word several times, as in a phone number
+
+
+def _once(loop: re.Match[str]) -> str:
+    is_meant = len(words(loop[1])) == 1 and len(words(loop[0])) <= MOST_REPEATED_WORD
+    return loop[0] if is_meant else loop[1]
 
 
 def clean(text: str, language: Language) -> str:
     text = _ANNOTATION.sub(" ", text)
-    text = _LOOP.sub(r"\1", f"{text} ")
+    text = _LOOP.sub(_once, f"{text} ")
     text = " ".join(text.split()).strip("-– ")
     return text if words(text) and not language.is_never_meant(text) else ""
 

@@ -5,15 +5,19 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from stages.audio import RATE_HZ, Samples
+from stages.audio import RATE_HZ, Samples, levelled
 from stages.errors import BadInput
+from stages.language import load_language
 from stages.settings import SttSettings, thread_count
+from stages.stt.vocabulary import Vocabulary
 from stages.stt.whisper import OnnxWhisper
 
 MLX_CACHE_BYTES = 256 << 20
 
 
 class Recogniser(Protocol):
+    vocabulary: Vocabulary | None
+
     def transcribe(self, samples: Samples) -> str: ...
 
 
@@ -28,6 +32,7 @@ class SherpaOnnx:
             return str(files[0]) if files else ""
 
         shared = {"tokens": find("*tokens", "txt"), "num_threads": threads}
+        self.vocabulary: Vocabulary | None = None
         self._recogniser: Any
         if all(parts := [find(part) for part in ("preprocess", "encode", "uncached_decode", "cached_decode")]):
             self._recogniser = OfflineRecognizer.from_moonshine(*parts, **shared)
@@ -47,9 +52,9 @@ class SherpaOnnx:
 
     def transcribe(self, samples: Samples) -> str:
         stream = self._recogniser.create_stream()
-        stream.accept_waveform(RATE_HZ, _long_enough(samples))
+        stream.accept_waveform(RATE_HZ, _prepared(samples))
         self._recogniser.decode_stream(stream)
-        return str(stream.result.text).strip()
+        return _respelt(stream.result.text, self.vocabulary)
 
 
 class ParakeetMlx:
@@ -58,19 +63,24 @@ class ParakeetMlx:
         from parakeet_mlx import from_pretrained
 
         mx.set_cache_limit(MLX_CACHE_BYTES)  # every new length would keep buffers of its own
+        self.vocabulary: Vocabulary | None = None
         self._model = from_pretrained(str(folder))
 
     def transcribe(self, samples: Samples) -> str:
         import mlx.core as mx
         from parakeet_mlx.audio import get_logmel
 
-        mel = get_logmel(mx.array(_long_enough(samples)), self._model.preprocessor_config)
-        return str(self._model.generate(mel)[0].text).strip()
+        mel = get_logmel(mx.array(_prepared(samples)), self._model.preprocessor_config)
+        return _respelt(self._model.generate(mel)[0].text, self.vocabulary)
 
 
-def _long_enough(samples: Samples) -> Samples:
+def _respelt(text: str, vocabulary: Vocabulary | None) -> str:
+    return vocabulary.respelt(text.strip()) if vocabulary else text.strip()
+
+
+def _prepared(samples: Samples) -> Samples:
     """Convolutional front ends fail on less than a few frames."""
-    return np.pad(samples, (0, max(0, RATE_HZ // 4 - len(samples))))
+    return np.pad(levelled(samples), (0, max(0, RATE_HZ // 4 - len(samples))))
 
 
 def load_recogniser(settings: SttSettings) -> Recogniser:
@@ -82,5 +92,7 @@ def load_recogniser(settings: SttSettings) -> Recogniser:
         recogniser = OnnxWhisper(folder, settings.language, threads)
     else:
         recogniser = SherpaOnnx(folder, settings.language, threads)
+    if settings.vocabulary:
+        recogniser.vocabulary = Vocabulary(load_language(), settings.vocabulary)
     recogniser.transcribe(np.zeros(RATE_HZ, np.float32))
     return recogniser

@@ -1,20 +1,27 @@
 """Greedy decoding of a converted Whisper, straight on ONNX Runtime.
 
 sherpa-onnx runs the same graphs, but spends longer on its spectrogram than the encoder takes, and
-cannot check the previous pass's words in one batch.
+can neither check the previous pass's words in one batch nor take a prompt.
 """
 
-import base64
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from stages.audio import RATE_HZ, Samples
+from stages.audio import RATE_HZ, Samples, levelled
 from stages.errors import BadInput
+from stages.language.words import words
 from stages.mel import WINDOW, log_mel
 from stages.onnx_session import open_session
+from stages.stt.vocabulary import Vocabulary
 
 MOST_TOKENS_PER_S = 8
+MOST_TOKENS, MOST_PROMPT_TOKENS = 220, 128
+UNSURE = np.log(0.5)  # only a token less likely than this earns a second look
+# How much less likely, by its sound alone, a reading with the user's words may be. This keeps them out of noise.
+MOST_HANDICAP = 7.0  # nats
 _OUTPUTS = ["logits", "out_n_layer_self_k_cache", "out_n_layer_self_v_cache"]
 
 
@@ -27,27 +34,72 @@ def _loop_length(tokens: list[int]) -> int:
     return 0
 
 
+def _log_probability(logits: Samples, token: int) -> float:
+    highest = logits.max()
+    return float(logits[token] - highest - np.log(np.exp(logits - highest).sum()))
+
+
+class Reading(NamedTuple):
+    tokens: list[int]
+    log_probabilities: list[float]  # of each, and of the end
+
+
+class Search:
+    """One greedy search. Its `guess` is read in one batch, and makes it quicker for as long as it proves right."""
+
+    def __init__(self, whisper: "OnnxWhisper", cross: list[Samples], opening: list[int], guess: list[int]) -> None:
+        self._whisper = whisper
+        self._cross = cross
+        self._past = [whisper.no_past, whisper.no_past]
+        self._offset = len(opening)
+        self._guess = guess
+        self.rows = self._read(opening + guess, offset=0, first_scored=len(opening) - 1)  # after each guessed token
+
+    def finish(self, limit: int, scored: bool) -> Reading:
+        rows, reading = self.rows, Reading([], [])
+        tokens = reading.tokens
+        while len(tokens) < limit:
+            token = int(rows[0].argmax())
+            if scored:
+                reading.log_probabilities.append(_log_probability(rows[0], token))
+            if token == self._whisper.end:
+                break
+            was_guessed = len(rows) > 1 and self._guess[len(tokens)] == token
+            rows = rows[1:] if was_guessed else self._read([token], self._offset + len(tokens))
+            tokens.append(token)
+            if repeated := _loop_length(tokens):
+                del tokens[-repeated:]
+                break
+        return reading
+
+    def _read(self, tokens: list[int], offset: int, first_scored: int = 0) -> Samples:
+        inputs = {"tokens": np.array([tokens]), "offset": np.array([offset]), "first_scored": np.array([first_scored])}
+        for part, cache, states in zip("kv", self._past, self._cross, strict=True):
+            inputs |= {f"in_n_layer_self_{part}_cache": cache, f"n_layer_cross_{part}": states}
+        logits, *self._past = self._whisper.decoder.run(_OUTPUTS, inputs, self._whisper.lazily)
+        return np.asarray(logits[0, :, : self._whisper.end + 1])
+
+
 class OnnxWhisper:
     def __init__(self, folder: Path, language: str, threads: int) -> None:
         import onnxruntime
+        from tokenizers import Tokenizer
 
         if not self.can_run(folder):
             raise BadInput("stt.engine=onnxruntime runs only Whisper checkpoints; set stt.engine=auto")
+        self.vocabulary: Vocabulary | None = None
         self._encoder = open_session(folder / "whisper-encoder.onnx", threads)
-        self._decoder = open_session(folder / "whisper-decoder.onnx", threads)
-        self._lazily = onnxruntime.RunOptions()
-        self._lazily.only_execute_path_to_fetches = True
+        self.decoder = open_session(folder / "whisper-decoder.onnx", threads)
+        self.lazily = onnxruntime.RunOptions()
+        self.lazily.only_execute_path_to_fetches = True
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True  # text never becomes a control token
         about = self._encoder.get_modelmeta().custom_metadata_map
-        self._bands, self._end = int(about["n_mels"]), int(about["eot"])
-        self._opening = [*map(int, about["sot_sequence"].split(",")), int(about["no_timestamps"])]
-        if about["is_multilingual"] == "1":
-            codes, tokens = (about[f"all_language_{part}"].split(",") for part in ("codes", "tokens"))
-            if language not in codes:
-                raise BadInput(f"Whisper knows no language {language!r}; set stt.language to a code such as en")
-            self._opening[1] = int(tokens[codes.index(language)])
-        rows = (line.split() for line in (folder / "tokens.txt").read_text().splitlines())
-        self._pieces = {int(number): base64.b64decode(piece) for piece, number in rows}
-        self._no_past = np.zeros((int(about["n_text_layer"]), 1, 1, int(about["n_text_state"])), np.float32)
+        self._bands = int(about["n_mels"])
+        self._start_of_prompt = int(about["sot_prev"])
+        self._opening = _opening(about, language)
+        self.end = int(about["eot"])
+        self.no_past = np.zeros((int(about["n_text_layer"]), 1, 1, int(about["n_text_state"])), np.float32)
         self._previous: tuple[bytes, list[int]] = (b"", [])
 
     @staticmethod
@@ -57,35 +109,50 @@ class OnnxWhisper:
     def transcribe(self, samples: Samples) -> str:
         if len(samples) < WINDOW:
             return ""
-        mel = np.pad(log_mel(samples, self._bands), [(0, 0), (0, 1)])
+        mel = np.pad(log_mel(levelled(samples), self._bands), [(0, 0), (0, 1)])
         cross = self._encoder.run(None, {"mel": mel[None]})
         start = samples[:WINDOW].tobytes()
         guess = self._previous[1] if self._previous[0] == start else []  # the same window, grown
-        tokens = self._decode(cross, guess, limit=min(220, 4 + MOST_TOKENS_PER_S * len(samples) // RATE_HZ))
-        self._previous = start, tokens
-        return b"".join(self._pieces.get(token, b"") for token in tokens).decode(errors="ignore").strip()
+        limit = min(MOST_TOKENS, 4 + MOST_TOKENS_PER_S * len(samples) // RATE_HZ)
+        vocabulary = self.vocabulary if self.vocabulary and self.vocabulary.words else None
+        plain = Search(self, cross, self._opening, guess).finish(limit, scored=bool(vocabulary))
+        self._previous = start, plain.tokens
+        if vocabulary and plain.tokens and min(plain.log_probabilities) < UNSURE:
+            return self._text(self._second_look(cross, plain, limit, vocabulary))
+        return self._text(plain.tokens)
 
-    def _decode(self, cross: list[Samples], guess: list[int], limit: int) -> list[int]:
-        """Greedy search. A `guess` that proves right only makes it quicker."""
-        past = [self._no_past, self._no_past]
+    def _second_look(self, cross: list[Samples], plain: Reading, limit: int, vocabulary: Vocabulary) -> list[int]:
+        """With the vocabulary as a prompt. That reading wins only if it finds one of its words, and fits the sound."""
+        heard = self._text(plain.tokens)
+        prompt = self._tokenizer.encode(f" {vocabulary.prompt_for(heard)}", add_special_tokens=False).ids
+        search = Search(
+            self, cross, [self._start_of_prompt, *prompt[-MOST_PROMPT_TOKENS:], *self._opening], plain.tokens
+        )
+        unheard = vocabulary.words - set(words(heard))
+        if not self._leans_toward(search.rows.argmax(axis=1).tolist(), plain.tokens, unheard):
+            return plain.tokens
+        tokens = search.finish(limit, scored=False).tokens
+        if unheard.isdisjoint(words(self._text(tokens))):
+            return plain.tokens
+        rows = Search(self, cross, self._opening, tokens).rows
+        handicap = sum(plain.log_probabilities) - sum(map(_log_probability, rows, [*tokens, self.end]))
+        return tokens if handicap <= MOST_HANDICAP else plain.tokens
 
-        def read(tokens: list[int], offset: int) -> Samples:
-            inputs = {"tokens": np.array([tokens]), "offset": np.array([offset])}
-            for part, cache, states in zip("kv", past, cross, strict=True):
-                inputs |= {f"in_n_layer_self_{part}_cache": cache, f"n_layer_cross_{part}": states}
-            logits, past[0], past[1] = self._decoder.run(_OUTPUTS, inputs, self._lazily)
-            return np.asarray(logits[0])
+    def _leans_toward(self, preferred: list[int], tokens: Sequence[int], wanted: set[str]) -> bool:
+        """Somewhere, the prompt has made the start of a wanted word the likeliest token."""
+        changed = (new for new, old in zip(preferred, [*tokens, self.end], strict=True) if new != old)
+        starts = tuple(start for token in changed for start in words(self._text([token])))
+        return any(word.startswith(starts) for word in wanted)
 
-        rows = read(self._opening + guess, 0)[len(self._opening) - 1 :]
-        tokens: list[int] = []
-        while len(tokens) < limit:
-            token = int(rows[0][: self._end + 1].argmax())
-            if token == self._end:
-                break
-            guessed = len(rows) > 1 and guess[len(tokens)] == token
-            rows = rows[1:] if guessed else read([token], len(self._opening) + len(tokens))
-            tokens.append(token)
-            if repeated := _loop_length(tokens):
-                del tokens[-repeated:]
-                break
-        return tokens
+    def _text(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens)).replace("\ufffd", "").strip()
+
+
+def _opening(about: dict[str, str], language: str) -> list[int]:
+    opening = [*map(int, about["sot_sequence"].split(",")), int(about["no_timestamps"])]
+    if about["is_multilingual"] == "1":
+        codes, tokens = (about[f"all_language_{part}"].split(",") for part in ("codes", "tokens"))
+        if language not in codes:
+            raise BadInput(f"Whisper knows no language {language!r}; set stt.language to a code such as en")
+        opening[1] = int(tokens[codes.index(language)])
+    return opening

@@ -16,6 +16,7 @@ QUIET_RESET_FRAMES = 5 * RATE_HZ // SILERO_FRAME
 SMART_TURN_SAMPLES = 8 * RATE_HZ
 WAKE_BLOCK = 1280
 WAKE_LOOKBACK_BLOCKS = 10  # Silero can be 400 ms late
+REARM_BLOCKS = 15  # of a low score; it flickers while the word is said
 MAYBE_SPEECH = 0.15
 
 
@@ -70,7 +71,7 @@ class WakeWord:
         self._features = OpenWakeWordFeatures.from_builtin()
         self._blocks = Blocks(WAKE_BLOCK)
         self._threshold = threshold
-        self._above = False
+        self._blocks_below = REARM_BLOCKS
         self._unheard = deque[Samples](maxlen=WAKE_LOOKBACK_BLOCKS)
         self._since_speech = 0
         self(np.zeros(WAKE_BLOCK, np.float32), 1)  # its first call works through 8 s of silence
@@ -83,6 +84,8 @@ class WakeWord:
         if self._unheard and self._since_speech < RATE_HZ:
             for features in self._features.process_streaming(to_pcm(self._unheard.popleft()).tobytes()):
                 for score in self._model.process_streaming(features):
-                    woke |= score > self._threshold and not self._above
-                    self._above = score > self._threshold
+                    woke |= score > self._threshold and self._blocks_below >= REARM_BLOCKS
+                    self._blocks_below = 0 if score > self._threshold else self._blocks_below + 1
+        elif self._since_speech >= RATE_HZ:
+            self._blocks_below = REARM_BLOCKS
         return woke

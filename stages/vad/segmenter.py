@@ -34,6 +34,7 @@ class Segmenter:
         self._pause_frames = pause_ms // 10
         self._checkpoint_frames = checkpoint_ms // 10
         self._levels = deque([-100.0], maxlen=100)
+        self._noise_db = -100.0  # the least of those
         self.close()
 
     def close(self) -> None:
@@ -67,9 +68,9 @@ class Segmenter:
     def feed(self, frame: Samples, probability: float, start_frames: int = 1) -> Event | None:
         """`start_frames` is how long speech must last to start an utterance."""
         level_db = 10 * math.log10(float(frame @ frame) / len(frame) + 1e-10)
-        self._levels.append(level_db)
+        self._note_level(level_db)
         speech = probability > self._threshold * (HYSTERESIS if self.speaking else 1)
-        loud = level_db > max(min(self._levels) + ABOVE_NOISE_DB, self._peak_db - BELOW_PEAK_DB)
+        loud = level_db > max(self._noise_db + ABOVE_NOISE_DB, self._peak_db - BELOW_PEAK_DB)
         self._loud_run = self._loud_run + 1 if loud else 0
         self._voiced_run = self._voiced_run + 1 if speech and (loud or not self.active) else 0
         if not self.active:
@@ -82,6 +83,14 @@ class Segmenter:
         self._peak_db = max(self._peak_db - PEAK_DECAY_DB, level_db if speech else -100)
         self._silent_frames += 1
         return self._in_pause() if self.paused else self._in_speech()
+
+    def _note_level(self, level_db: float) -> None:
+        least_leaves = len(self._levels) == self._levels.maxlen and self._levels[0] == self._noise_db
+        self._levels.append(level_db)
+        if level_db <= self._noise_db:
+            self._noise_db = level_db
+        elif least_leaves:
+            self._noise_db = min(self._levels)
 
     def _in_speech(self) -> Event | None:
         self._frames_since_pass += 1

@@ -29,12 +29,11 @@ class Matcher:
             return []
         topic = self._topic_meant(clause, situation)
         tools = self._catalogue.touched_by(clause)
+        points_at_nothing = clause.has(Role.PRONOUN) and not clause.content and situation.topic in (None, UNKNOWN)
         if topic:
             names = {name for thing in topic.things for name in thing}
             tools += [t for t in self._catalogue.tools if t not in tools and self._can_follow(t, topic, names)]
-        elif (
-            clause.has(Role.PRONOUN) and not clause.content and situation.topic in (None, UNKNOWN)
-        ):  # "switch it on": but what?
+        elif points_at_nothing:  # "switch it on": any tool that could will do, to ask what is meant
             tools = [tool for tool in self._catalogue.tools if tool.senses & clause.senses][:1]
         found = [fit for tool in tools if (fit := self._fit(tool, clause, topic))]
         best = min((fit.rank for fit in found), default=None)
@@ -87,9 +86,9 @@ class Matcher:
     def vet(self, call: ToolCall, clause: Clause, situation: Situation) -> Plan | None:
         """The model's call, less the values that the user did not give. None if nothing is left of it."""
         tool = self._by_name.get(call.name)
-        if not tool:
+        fit = self._fit(tool, clause, self._topic_meant(clause, situation)) if tool else None
+        if not tool or (fit and fit.unknown and tool.spec.changes):
             return None
-        fit = self._fit(tool, clause, self._topic_meant(clause, situation))
         arguments = dict(fit.calls[0]) if fit else {}
         for parameter in tool.parameters:
             value = call.arguments.get(parameter.name)
@@ -99,6 +98,9 @@ class Matcher:
         missing = next((p for p in tool.parameters if p.required and p.name not in arguments), None)
         if missing:
             return self._ask_for(missing, [], clause) if fit else None
+        taken = {word.stem for word in self._language.analyse(str(list(arguments.values())))}
+        if tool.spec.changes and any(word.role is Role.CONDITION and word.stem not in taken for word in clause.words):
+            return Plan("tool", words=self._language.say("dialogue.no_conditions"))
         calls = (ToolCall(call.name, arguments),)
         topic = Topic("tool", call.name, tuple(fit.things[:1]) if fit else ({},), arguments)
         if tool.spec.changes and not (fit and fit.named and not fit.doubtful):  # only the model thinks so

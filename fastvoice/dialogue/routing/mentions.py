@@ -86,7 +86,10 @@ class Mentions:
             open_ones = [p for p in numeric if not self.has(p.name)]
             takers = [p for p in open_ones if (value := self._number(index, p)) is not None and p.accepts(value)]
             takers = [p for p in takers if p.stems & beside] or takers
-            if len(takers) == 1:
+            restated = (m for m in self.mentions for p in numeric if m.parameter == p.name)
+            if any(mention.value == self._number(index, numeric[0]) for mention in restated):  # "full, 100 percent"
+                self.free.discard(index)
+            elif len(takers) == 1:
                 self._take(takers[0].name, self._number(index, takers[0]), index, index + 1)
             elif takers:
                 self.needs_model = True

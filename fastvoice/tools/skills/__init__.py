@@ -16,7 +16,7 @@ from fastvoice.tools.skills.common import Unclear
 from fastvoice.tools.skills.voice import VoiceControl
 from stages.messages.writing import ToolCall, ToolSpec
 
-__all__ = ["Skills", "alarms", "due", "heard", "timers"]
+__all__ = ["Skills", "alarms", "due", "heard", "lists", "timers"]
 
 _STORING = (*timers.TOOLS, *alarms.TOOLS, *lists.TOOLS, *notes.TOOLS)
 _UNDO = {

@@ -80,6 +80,8 @@ def _parts(text: str) -> list[str]:
 
 
 def _stands_alone(piece: str, before: str) -> bool:
+    if _cuts_a_duration(piece, before):
+        return False
     stripped = bare(piece)
     text = stripped.text
     if not text or _DICTATION.match(before):
@@ -108,6 +110,13 @@ def _sets_another(text: str, before: str) -> bool:
     """As "one for 10" does, after "set a timer for 5 minutes"."""
     set_one = _DIGIT.search(before) and _OWN_NOUNS.search(before)
     return bool(set_one and _DIGIT.search(text) and _TIMER_OR_ALARM.search(text))
+
+
+def _cuts_a_duration(piece: str, before: str) -> bool:
+    """As between "3 hours" and "and 10 minutes", unless that goes on to name a timer of its own."""
+    cut = len(before)
+    spans_it = any(found.start < cut < found.end for found in durations.find(f"{before} {piece}"))
+    return spans_it and not _OWN_NOUNS.search(piece)
 
 
 def _is_open_question(text: str) -> bool:

@@ -33,6 +33,7 @@ _REMARKS = {  # each word is followed by a space
 _APOLOGY = re.compile(
     r"(?:i am (?:so |very )?(?:sorry|afraid|unable|not able)|sorry|i apologi[sz]e|i (?:can|do) not|as an? )"
 )
+_NEW_QUESTION = re.compile(r"(?:wh\w+|how)(?:'s| (?:is|are|was|were|do|does|did|many|much|long|time))\b")
 _GOES_ON = {"and", "in", "on", "at", "for", "to", "with", "called", "named", "plus", "or"}
 # Whisper learnt these from subtitles.
 _NEVER_MEANT = re.compile(r"(thanks|thank you) for watching.*|(please )?(like and )?subscribe|subtitles by .*")
@@ -72,4 +73,4 @@ def joined(start: str, rest: str) -> str:
     keeps_capital = re.split("[' ]", rest)[0].isupper()  # "I", or an acronym
     if not keeps_capital:
         rest = rest[0].lower() + rest[1:]
-    return f"{left_open(start)} {rest}"
+    return f"{left_open(start)}{',' if _NEW_QUESTION.match(rest) else ''} {rest}"

@@ -42,7 +42,8 @@ _NAMED_ONE = re.compile(r"\bthe \w+ one\b")  # "the pasta one"
 _AWAY_FROM = re.compile(r"(?:<>|\d) (?:off|from|out of)\b|^(?:take|knock) off\b|^\w+ <>$")  # "cut <> from the timer"
 _NAMED_BY_LENGTH = re.compile(r"\b(?:the|my|that) <> (?:timer|one)|^\w+ <> timer")
 _SHOULD_BE = re.compile(r"(?:it|that) should (?:be|have been) \d")
-_ASKS_ABOUT_ITS_END = re.compile(r"how (?:long|is)|(?:is|are|when) .*(?:done|ready)|check")
+_ASKS_ABOUT_ITS_END = re.compile(r"how (?:long|is|are)|(?:is|are|when) .*(?:done|ready)|check")
+_HOW_IT_IS_DOING = re.compile(r"(?<=\btimer) \w+ing\b")  # "the timer looking" names no timer
 _STATUS = re.compile(r"\b(?:status|left|remaining)\b")
 _TO_A_LENGTH = re.compile(r"\bto (?:<>|\d+$)")
 _LESS = re.compile(r"\b(?:less|fewer|shorter|away)\b")
@@ -66,7 +67,7 @@ class _Request:
             text = f"{text[: length.start]}<>{text[length.end :]}"
         self.shape = text  # with <> for each duration
         self.has_noun = bool(_HAS_NOUN.search(text))
-        words = content(text.replace("<>", ""), _OWN_WORDS)
+        words = content(_HOW_IT_IS_DOING.sub("", text).replace("<>", ""), _OWN_WORDS)
         # Those that could name a timer, which the "3rd" of "a 3rd timer" does not.
         self.other_words = [word for word in words if word != clause.verb and not word[0].isdigit()]
         self.running = situation.facts.timer_names()

@@ -1,0 +1,26 @@
+"""What the tools let this user say, for the recogniser."""
+
+import contextlib
+
+from fastvoice.dialogue.routing.catalogue import Tool, spaced
+from fastvoice.tools.skills import lists, timers
+from stages.language import Language
+from stages.messages.hearing import Expect
+from stages.messages.writing import ToolSpec
+
+MOST_NAMES = 1000
+
+
+def expected_words(specs: list[ToolSpec], language: Language) -> Expect:
+    has_skills = any(spec.built_in for spec in specs)
+    names: list[str] = []
+    if has_skills:
+        with contextlib.suppress(OSError):
+            names += [timer.title for timer in timers.running() if timer.name]
+            names += [name for title, items in lists.stored().items() for name in (title, *items)]
+    for spec in specs:
+        if not spec.built_in:
+            enums = (parameter for parameter in Tool(spec, language).parameters if parameter.kind == "enum")
+            names += [spaced(str(value)) for enum in enums for value in enum.values.values()]
+            names.append(spaced(spec.name).lower())
+    return Expect(language.say("hearing.skills") if has_skills else "", list(dict.fromkeys(names))[:MOST_NAMES])
