@@ -16,6 +16,11 @@ def test_no_schedule_loses_mishears_or_repeats_a_turn():
     assert not list(violations(300))
 
 
+@pytest.mark.parametrize("seed", [6355, 13163, 14199])
+def test_a_late_transcript_does_not_let_the_rest_of_its_sentence_act(seed):
+    assert not violation(seed)
+
+
 def overlook(patch, lost_stage):
     depends_on = recovery.depends_on
     patch.setattr(recovery, "depends_on", lambda turn, stage: stage != lost_stage and depends_on(turn, stage))

@@ -62,8 +62,8 @@ class Dialogue:
             case Quiet():
                 self._hearing.settle_silence(Silence.QUIET)
             case Woke():
-                self._hearing.start_new_sentence()
                 self._interrupt()
+                self._hearing.start_new_sentence()
                 self._turns.publish("wake")
             case Fed():
                 self._feeding.fed(event.recording)
@@ -116,6 +116,8 @@ class Dialogue:
     def _interrupt(self) -> None:
         self._turns.addressed_at = self._turns.now
         for turn in self._under_way():
+            if turn.phase is Phase.HEARING:  # its transcript will come too late
+                self._hearing.lose_words(turn)
             self._turns.end(turn, Outcome.INTERRUPTED)
 
     def _reset(self) -> None:

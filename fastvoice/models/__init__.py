@@ -9,7 +9,7 @@ from typing import Any
 
 from fastvoice import config
 from fastvoice.config import Config, Table
-from fastvoice.models import hub, locate, smart_turn
+from fastvoice.models import hub, kokoro, locate, smart_turn
 from fastvoice.storage import paths
 from stages.errors import BadInput
 from stages.settings import Settings
@@ -121,4 +121,4 @@ def _listening(prepared: Prepared, retry: bool) -> Table:
 
 def is_local(name: str) -> bool:
     from_wheel = name == smart_turn.REPOSITORY and (paths.model_cache() / smart_turn.FILE).exists()
-    return from_wheel or Path(name).expanduser().exists() or bool(hub.cached(name))
+    return from_wheel or kokoro.is_downloaded(name) or Path(name).expanduser().exists() or bool(hub.cached(name))
