@@ -193,7 +193,7 @@ def test_a_timer_rings_until_it_is_told_to_stop(live, speak):
 def test_going_on_after_the_tool_ran_sets_one_timer(home, speak):
     with live_pipeline(HASTY) as live:
         turns = live.hear(speak("Set a timer for three hours | and ten minutes.", 1.8))
-        assert len(turns) > 1 and len(live.history) == 1
+    assert [call["arguments"]["seconds"] for turn in turns for call in turn["tool_calls"]] == [10800, 11400]
     assert [timer.seconds for timer in timers.running()] == [11400]
 
 
