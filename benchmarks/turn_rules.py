@@ -40,6 +40,7 @@ class RememberingModels:
 
     def __init__(self, settings: Settings) -> None:
         self._recogniser = load_recogniser(settings.stt)
+        self.vocabulary = self._recogniser.vocabulary
         self._responder = Responder(load_engine(settings.llm), settings.llm, load_language())
         self._smart_turn = SmartTurn(Path(settings.turn.model)) if settings.turn.model else None
         self._texts: dict[int, str] = {}
