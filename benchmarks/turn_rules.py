@@ -1,116 +1,61 @@
-"""Wait against cut-offs for each turn rule. The real turn-taker is driven on a clock of samples."""
+"""Wait against cut-offs for each turn rule. The combined rule is fitted afresh, and never to the clip that it hears."""
 
-from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import turn_fit
 from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import TEXTS, Clip
+from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
 from benchmarks.report import column, median
-from fastvoice import config
+from fastvoice import Listener, config
 from fastvoice.config import Table
-from stages.audio import RATE_HZ, Blocks, Centring, Samples
-from stages.floor import Floor, Mark
-from stages.language import load_language
-from stages.llm.engine import load_engine
-from stages.llm.responder import Responder
-from stages.llm.rewind import finish
-from stages.messages import Message
-from stages.messages.hearing import Checkpoint, Ended, Speech, Transcript
+from stages.audio import RATE_HZ, Blocks
 from stages.settings import Settings
-from stages.stt.engines import load_recogniser
-from stages.stt.transcriber import Transcriber
-from stages.vad.engines import Silero, SmartTurn
 from stages.vad.segmenter import FRAME, FRAME_S
-from stages.vad.turn_rule import hears_sound
-from stages.vad.turn_taker import TurnTaker
+from stages.vad.turn_rule import SHIPPED_FIT, load_rule
 
 RULES: dict[str, Table] = {
-    **{f"fixed {ms} ms": {"turn.rule": "fixed", "turn.fixed_ms": ms} for ms in range(200, 1300, 100)},
+    **{f"fixed {ms} ms": {"turn.rule": "fixed", "turn.fixed_ms": ms} for ms in (200, 300, 400, 500, 700, 900, 1200)},
     "published": {"turn.rule": "published"},
-    **{f"combined × {n}": {"turn.rule": "combined", "turn.patience": n} for n in (0.5, 0.75, 1, 1.5, 2)},
+    **{f"combined × {n}": {"turn.rule": "combined", "turn.patience": n} for n in (0.75, 1, 1.5, 2)},
 }
-SAME_END_S = 0.25  # a turn that ends on speech this near the labelled end has heard it all
+LISTENER = "Listener"
+FOLDS = 5
+FEWEST_TO_FIT = 50  # clips; fewer are heard under the shipped fit
 
 
-class RememberingModels:
-    """The real models. Every rule hears the same clips, so each input is worked out once."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._recogniser = load_recogniser(settings.stt)
-        self.vocabulary = self._recogniser.vocabulary
-        self._responder = Responder(load_engine(settings.llm), settings.llm, load_language())
-        self._smart_turn = SmartTurn(Path(settings.turn.model)) if settings.turn.model else None
-        self._texts: dict[int, str] = {}
-        self._scores: dict[int | str, float] = {}
-
-    def transcribe(self, samples: Samples) -> str:
-        if (key := hash(samples.tobytes())) not in self._texts:
-            self._texts[key] = self._recogniser.transcribe(samples)
-        return self._texts[key]
-
-    def q_end(self, text: str) -> float:
-        return self._score(text, lambda: finish(self._responder.listen(text, may_end=False)))
-
-    def judge(self, samples: Samples) -> Future[float]:
-        smart_turn = self._smart_turn
-        assert smart_turn
-        verdict = Future[float]()
-        verdict.set_result(self._score(hash(samples.tobytes()), lambda: smart_turn(samples)))
-        return verdict
-
-    def _score(self, key: int | str, compute: Callable[[], float]) -> float:
-        if key not in self._scores:
-            self._scores[key] = compute()
-        return self._scores[key]
+def _fits(bench: Bench, heard: list[tuple[Clip, Frames]], settings: Settings, models: RememberingModels) -> list[Path]:
+    """One for each fold, from the clips of the others."""
+    if len(heard) < FEWEST_TO_FIT:
+        return [SHIPPED_FIT]
+    pauses = [turn_fit.pauses_in(clip, frames, settings, models) for clip, frames in heard]
+    files = [bench.scratch / f"fit-{fold}.json" for fold in range(FOLDS)]
+    for fold, file in enumerate(files):
+        turn_fit.save(turn_fit.fitted([clip for index, clip in enumerate(pauses) if index % FOLDS != fold]), file)
+    return files
 
 
-class Replay:
-    """One clip under one rule, up to the first turn that ends."""
-
-    def __init__(self, settings: Settings, models: RememberingModels) -> None:
-        self._models = models
-        self._now = 0.0
-        self._ended: Ended | None = None
-        self._floor = Floor.private(lambda: self._now)
-        self._transcriber = Transcriber(models, load_language(), self._floor.clock, self._read)
-        judge = models.judge if hears_sound(settings.turn) else None
-        self._turn_taker = TurnTaker(settings, self._floor, judge, self._take)
-
-    def first_end(self, frames: list[tuple[Samples, float]]) -> Ended | None:
-        for frame, probability in frames:
-            self._now += FRAME_S
-            self._turn_taker.hear(frame, self._now, probability)
-            if self._ended:
-                break
-        return self._ended
-
-    def _take(self, message: Message) -> None:
-        if isinstance(message, Speech | Checkpoint):
-            self._transcriber.take(message)
-            self._transcriber.work()
-        elif isinstance(message, Ended) and message.epoch:
-            self._ended = message
-
-    def _read(self, transcript: Transcript) -> None:
-        if transcript.text:
-            self._floor.note(transcript.epoch, Mark.Q_END, self._models.q_end(transcript.text))
-        else:
-            self._floor.drop(transcript.epoch)
-
-
-def judged_frames(clip: Clip) -> list[tuple[Samples, float]]:
-    silero = Silero()
-    frames = map(Centring(), Blocks(FRAME)(np.pad(clip.samples, (0, 3 * RATE_HZ))))
-    return [(frame, silero(frame)) for frame in frames]
-
-
-def outcome(clip: Clip, ended: Ended | None) -> Row:
-    cut_off = ended is not None and ended.speech_end < clip.speech_end_s - SAME_END_S
-    wait_ms = 1000 * (ended.at - ended.speech_end) if ended and not cut_off else None
+def _row(clip: Clip, wait_s: float | None, cut_off: bool) -> Row:
+    wait_ms = None if wait_s is None or cut_off else 1000 * wait_s
     return {"clip": clip.name, "wait_ms": wait_ms, "cut_off": cut_off}
+
+
+def _replayed(clip: Clip, frames: Frames, settings: Settings, models: RememberingModels) -> Row:
+    if not (ended := Replay(settings, models, load_rule(settings.turn)).first_end(frames)):
+        return _row(clip, None, cut_off=False)
+    return _row(clip, ended.at - ended.speech_end, cut_off=ended.speech_end < clip.speech_end_s - SAME_END_S)
+
+
+def _listened_to(clip: Clip, listener: Listener) -> Row:
+    """From outside: the wait starts at the labelled end of speech."""
+    listener.start()
+    for count, frame in enumerate(Blocks(FRAME)(np.pad(clip.samples, (0, 3 * RATE_HZ))), 1):
+        if listener.feed(frame):
+            wait_s = count * FRAME_S - clip.speech_end_s
+            return _row(clip, wait_s, cut_off=wait_s < 0)
+    return _row(clip, None, cut_off=False)
 
 
 async def _turn_rules(bench: Bench) -> None:
@@ -118,9 +63,17 @@ async def _turn_rules(bench: Bench) -> None:
     models = RememberingModels(settings)
     hesitant = [bench.speak(text, 0.4 + 0.12 * number) for number, text in enumerate(TEXTS["hesitant"])]
     heard = [(clip, judged_frames(clip)) for clip in bench.clips + ([] if bench.options.clips else hesitant)]
-    for name, _, rows in bench.trials(RULES, runs=1):  # a replay has no noise to average out
-        rule = config.changed(settings, RULES[name])
-        rows += [outcome(clip, Replay(rule, models).first_end(frames)) for clip, frames in heard]
+    fits = _fits(bench, heard, settings, models)
+    variants = [*RULES] if bench.options.quick else [*RULES, LISTENER]
+    for name, _, rows in bench.trials(variants, runs=1):  # a replay has no noise to average out
+        for fold, fit in enumerate(fits):
+            unseen = heard[fold :: len(fits)]
+            if name == LISTENER:
+                listener = Listener(settings=bench.flags({"turn.fit": str(fit)}))
+                rows += [_listened_to(clip, listener) for clip, _ in unseen]
+            else:
+                rule = config.changed(settings, RULES[name] | {"turn.fit": str(fit)})
+                rows += [_replayed(clip, frames, rule, models) for clip, frames in unseen]
 
 
 def _savings(rows: list[Row]) -> list[str]:
@@ -136,6 +89,22 @@ def _savings(rows: list[Row]) -> list[str]:
     return lines
 
 
+def _by_group(rows: list[Row]) -> list[str]:
+    """Clips are grouped by the part of their name before a hyphen."""
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        if "-" in row["clip"]:
+            groups.setdefault(row["clip"].partition("-")[0], []).append(row)
+    return [
+        f"{name} on {group}: waits {median(own, name, 'wait_ms'):.0f} ms, cuts off {sum(cut_offs)} of {len(cut_offs)}"
+        for group, own in groups.items()
+        for name in [*RULES, LISTENER]
+        if (cut_offs := column(own, name, "cut_off"))
+    ]
+
+
 EXPERIMENTS = {
-    "turn-rules": Experiment("Wait against cut-offs", _turn_rules, ("wait_ms",), (), ("cut_off",), _savings),
+    "turn-rules": Experiment(
+        "Wait against cut-offs", _turn_rules, ("wait_ms",), (), ("cut_off",), lambda r: _savings(r) + _by_group(r)
+    ),
 }

@@ -1,8 +1,11 @@
 """The loop that every stage runs: take messages, do one short step, sleep until rung."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import NoReturn
 
+from stages import aborting
 from stages.mailbox import Mailbox
 from stages.messages import Message
 from stages.messages.health import Ready
@@ -39,6 +42,12 @@ class Actor(ABC):
 
     def report(self, message: Message) -> None:
         self.send(SUPERVISOR, message)
+
+    def abortable(self, overtakes: Callable[[Message], bool]) -> AbstractContextManager[None]:
+        """Leave the block, even from inside a model, when a message arrives that `overtakes` its work."""
+        if not self.settings.turn.abort:
+            return nullcontext()
+        return aborting.abortable(lambda: any(overtakes(message) for _, message in self._mailbox.peek()))
 
     def cycle(self) -> float:
         self.vitals.beats.fetch_add(1)

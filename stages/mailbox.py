@@ -14,6 +14,7 @@ Send = Callable[[str, Message], None]  # to the process with this name
 class Mailbox:
     def __init__(self, wires: Wires) -> None:
         self._wires = wires
+        self._received: list[tuple[str, Message]] = []
         self._waiting = {reader: deque[bytes]() for reader in wires.outboxes}
 
     def send(self, reader: str, message: Message) -> None:
@@ -36,7 +37,12 @@ class Mailbox:
         self._waiting[reader].clear()
 
     def receive(self) -> list[tuple[str, Message]]:
-        """Every message with its writer, upstream writers first.
+        received = self.peek()
+        self._received = []
+        return received
+
+    def peek(self) -> list[tuple[str, Message]]:
+        """Every message that is still to be received, with its writer, upstream writers first.
 
         The rings are emptied in the opposite order, so a message never arrives before the one
         upstream that led to it.
@@ -44,4 +50,5 @@ class Mailbox:
         received: list[tuple[str, Message]] = []
         for writer, ring in reversed(self._wires.inboxes.items()):
             received[:0] = [(writer, decode(raw)) for raw in iter(ring.read, None)]
-        return received
+        self._received += received
+        return self._received

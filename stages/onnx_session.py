@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from stages import aborting
+
 
 def open_session(model: Path | bytes, threads: int) -> Any:
     import onnxruntime
@@ -15,3 +17,14 @@ def open_session(model: Path | bytes, threads: int) -> Any:
     # Workers that spin after a run take the core that the next stage needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def run(session: Any, inputs: dict[str, Any], outputs: list[str] | None = None) -> list[Any]:
+    """It computes only what `outputs` need, and can be aborted between any two operations."""
+    import onnxruntime
+
+    options = onnxruntime.RunOptions()
+    options.only_execute_path_to_fetches = bool(outputs)
+    options.log_severity_level = 4  # it would log each abort
+    with aborting.stopped_by(lambda: setattr(options, "terminate", True)):
+        return list(session.run(outputs, inputs, options))

@@ -40,12 +40,15 @@ class TurnSettings(Section):
     rule: Literal["combined", "published", "fixed"]
     patience: Annotated[float, Meta(ge=0.25, le=4)]
     fixed_ms: Milliseconds
-    pause_ms: Annotated[int, Meta(ge=50, le=1000)]
+    pause_ms: Annotated[int, Meta(ge=20, le=1000)]
     pass_every_ms: Annotated[int, Meta(ge=300, le=10_000)]
     merge_ms: Milliseconds
     read_ahead: bool
     speculate: bool
+    draft_ahead: bool
+    abort: bool
     model: str
+    fit: str
 
 
 class SttSettings(Section):
@@ -54,6 +57,7 @@ class SttSettings(Section):
     language: Name
     vocabulary: list[Annotated[str, Meta(min_length=1, max_length=100)]]
     bias: bool
+    freeze_after_s: Annotated[float, Meta(ge=3, le=14)]
     threads: Annotated[int, Meta(ge=0, le=64)]
 
 
@@ -99,6 +103,7 @@ class ToolSettings(Section):
     functions: list[str]
     confirm: list[str]
     act_after_ms: Milliseconds
+    act_early: bool
     timeout_s: Annotated[float, Meta(ge=0.1, le=120)]
     max_calls: Annotated[int, Meta(ge=1, le=16)]
     max_result_chars: Annotated[int, Meta(ge=20, le=20_000)]
@@ -124,6 +129,11 @@ class Settings(Section):
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def has_few_cores() -> bool:
+    """The models must then take turns."""
+    return cores() < 4
 
 
 def thread_count(setting: int, spare: int = 0) -> int:

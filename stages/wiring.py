@@ -89,7 +89,7 @@ class Wires(NamedTuple):
     def connect(cls, process: str, pool: Pool, layout: Layout) -> Self:
         bells = layout.bells
         rings = {ends: Ring(pool, region, bells[ends[1]], bells[ends[0]]) for ends, region in layout.channels.items()}
-        watchers = [bells[stage] for stage in ("llm", "audio_out") if stage != process]
+        watchers = [bells[stage] for stage in STAGES if stage not in ("stt", process)]
         return cls(
             bells[process],
             {writer: ring for (writer, reader), ring in rings.items() if reader == process},

@@ -41,6 +41,9 @@ class ByteEngine:
         start, self.cache = len(self.cache), self.cache + list(tokens)
         return [self.scores(self.cache[: start + index + 1]) for index in after]
 
+    def hurry(self, urgent):
+        pass
+
     def cache_bytes(self):
         return len(self.cache)
 

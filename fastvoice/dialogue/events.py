@@ -85,6 +85,13 @@ class RunTool:
 
 
 @dataclass
+class UndoTool:
+    """It was made early, and the sentence went on. It may still be running."""
+
+    call: ToolCall
+
+
+@dataclass
 class Publish:
     event: str
     details: dict[str, Any]
@@ -102,4 +109,4 @@ class AlarmHeard:
     alarm: Alarm
 
 
-Action = Send | RunTool | Publish | Finished | AlarmHeard
+Action = Send | RunTool | UndoTool | Publish | Finished | AlarmHeard

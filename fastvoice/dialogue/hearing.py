@@ -77,7 +77,7 @@ class Hearing:
                 turn.enter(Phase.HEARING)
 
     def settle_silence(self, silence: Silence) -> None:
-        for turn in self._turns.open:
+        for turn in self._turns.awaiting_silence:
             if turn.silence is Silence.PENDING and turn.ended_at:
                 turn.silence = silence
 
@@ -87,7 +87,7 @@ class Hearing:
         self._previous = turn
         self.settle_silence(Silence.UNHEARD)
         assert turn.utterance
-        for earlier in self._turns.of_kind(Kind.SPOKEN):
+        for earlier in self._turns.awaiting_silence:
             if turn.utterance.began_at - earlier.speech_end <= self._same_sentence_s:
                 earlier.silence = Silence.UNHEARD
 
@@ -142,6 +142,7 @@ class Hearing:
             turn.enter(Phase.WAITING)
 
     def _take_the_floor(self, turn: Turn, transcript: Transcript) -> None:
+        self._turns.undo_early_calls()
         previous = self._previous
         if previous and self._continues(previous, transcript):
             previous.merged = True

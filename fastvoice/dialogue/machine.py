@@ -1,6 +1,7 @@
 """One conversation's dialogue: `handle(event, now)` returns the actions that follow."""
 
 from fastvoice.dialogue import events
+from fastvoice.dialogue.anticipating import Anticipating
 from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.events import Action, Event
 from fastvoice.dialogue.feeding import Feeding
@@ -16,7 +17,7 @@ from stages.floor import Floor
 from stages.language import Language
 from stages.messages.hearing import Began, Ended, Fed, InputLost, Quiet, Transcript, Woke
 from stages.messages.speaking import Played
-from stages.messages.writing import Chose, Read, Wrote
+from stages.messages.writing import Chose, Wrote
 from stages.settings import Settings
 
 
@@ -24,14 +25,13 @@ class Dialogue:
     def __init__(self, conversation: int, floor: Floor, router: Router, settings: Settings, language: Language) -> None:
         self.history = History(settings.llm, language)
         self._speculates = settings.turn.speculate
-        self._conversation = conversation
         self._turns = Turns(conversation, floor, self.history, language)
         self._hearing = Hearing(self._turns, settings, language)
         self._replying = Replying(self._turns, router, settings, language)
         self._feeding = Feeding(self._turns)
         self._ringer = Ringer(self._turns)
         self._recovery = Recovery(self._turns, self._hearing)
-        self._read: Read | None = None  # what the model's cache should hold by now
+        self._anticipating = Anticipating(self._turns, router, settings, language)
 
     @property
     def open_turns(self) -> list[Turn]:
@@ -91,7 +91,7 @@ class Dialogue:
                 self._recovery.input_lost(event.cause)
             case events.StageLost():
                 self._recovery.stage_lost(event)
-                self._read = None
+                self._anticipating.forget()
             case events.Halted():
                 self._recovery.halted(event.cause)
 
@@ -102,8 +102,9 @@ class Dialogue:
             self._feeding.advance()
             self._ringer.advance()
             self._give_the_floor()
+            self._turns.review_early_calls()
             self._replying.act_if_safe()
-        self._read_ahead()
+        self._anticipating.advance()
 
     def _under_way(self) -> list[Turn]:
         """Neither requests that are still queued, nor speech that is still going on."""
@@ -149,20 +150,3 @@ class Dialogue:
     def _may_cut_in(self, request: Turn, speaker: Turn) -> bool:
         answers_speech = speaker.kind is Kind.SPOKEN and speaker.phase is Phase.REPLYING and speaker.ended_at > 0
         return answers_speech and self._turns.now - request.arrived_at >= request.patience_s
-
-    def _read_ahead(self) -> None:
-        """Whenever the model is free, have it read the history and the question so far."""
-        speaker = self._turns.on_the_floor
-        asking = next((turn for turn in self._turns.open if turn.user_may_go_on and turn.text), None)
-        if speaker and speaker.reply.by_model:
-            self._read = Read(self.history.exchanges, speaker.text, conversation=self._conversation)
-        elif asking and not asking.outcome and speaker in (None, asking):
-            self._have_read(asking.text, asking.reply.epoch)
-        elif not any(turn.text for turn in self._turns.open):
-            self._have_read("", 0)
-
-    def _have_read(self, question: str, epoch: int) -> None:
-        read = Read(self.history.exchanges, question, epoch, conversation=self._conversation)
-        if read != self._read:
-            self._read = read
-            self._turns.send("llm", read)

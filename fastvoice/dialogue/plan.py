@@ -32,6 +32,15 @@ class Plan:
     def asks(self) -> bool:
         return bool(self.proposed or self.stem)
 
+    @property
+    def is_whole_command(self) -> bool:
+        return bool(self.calls or self.proposed) and not (self.stem or self.chat)
+
+    @property
+    def is_only_chat(self) -> bool:
+        """A fresh reply from the model, with nothing before it."""
+        return bool(self.chat and not self.chat.reply) and not (self.calls or self.words or self.shortlist)
+
 
 def chat_about(question: str) -> Plan:
     return Plan("chat", chat=Exchange(question, ""))

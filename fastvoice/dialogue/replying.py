@@ -8,15 +8,13 @@ from fastvoice.dialogue.events import RunTool, ToolFinished
 from fastvoice.dialogue.plan import Plan
 from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
-from fastvoice.dialogue.turns import Turns
+from fastvoice.dialogue.turns import END_UNHEARD, Turns
 from stages.language import Language
 from stages.messages import Timeline
 from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, Exchange, ToolCall, Write, Wrote
 from stages.settings import Settings
 from stages.tts.chunker import Chunker
-
-END_UNHEARD = "the end of the sentence may not have been heard, so nothing was changed"
 
 
 class Replying:
@@ -38,17 +36,27 @@ class Replying:
         self._follow(turn, self._router.route(turn.text, turns.context, turns.history.exchanges))
 
     def act_if_safe(self) -> None:
-        """No tool runs while the user may still be speaking, and none changes anything until that is certain."""
+        """No tool runs while the user may still be speaking, and no change lasts until that is certain."""
         turn = self._turns.on_the_floor
         if not turn or turn.phase is not Phase.HOLDING:
             return
-        changes = self._router.changes(turn.reply.calls_due[0])
+        call = turn.reply.calls_due[0]
+        changes = self._router.changes(call)
         if changes and turn.silence is Silence.UNHEARD:
             self._turns.fail(turn, END_UNHEARD)
             return
-        speech_is_open = any(other.phase is Phase.HEARING for other in self._turns.open)
-        if not (turn.user_may_go_on or speech_is_open or (changes and turn.silence is Silence.PENDING)):
-            self._act(turn, turn.reply.calls_due.pop(0))
+        if turn.user_may_go_on or self._turns.speech_is_open:
+            return
+        if changes and turn.silence is Silence.PENDING:
+            if not self._may_act_early(turn, call):
+                return
+            turn.early_calls.append(call)
+            self._turns.acted_early = turn
+        self._act(turn, turn.reply.calls_due.pop(0))
+
+    def _may_act_early(self, turn: Turn, call: ToolCall) -> bool:
+        """Not if it would replace an earlier call, since that could not be brought back."""
+        return self._settings.tools.act_early and self._router.can_undo(call) and not turn.opening_calls
 
     def tool_finished(self, finished: ToolFinished) -> None:
         call = finished.call

@@ -50,5 +50,6 @@ def as_json(turn: Turn) -> dict[str, Any]:
         "route": turn.reply.plan.route,
         "latency_ms": latency_ms(times) if times else None,
         "draft_ready": bool(times and times.first_samples <= times.due),
+        "draft_kept": bool(times and times.prevoiced),
         "underruns": turn.played.underruns,
     }

@@ -87,6 +87,7 @@ class Turn:
     phase: Phase = Phase.WAITING
     reply: Reply = field(default_factory=Reply)
     calls: list[ToolCall] = field(default_factory=list)  # those that were started
+    early_calls: list[ToolCall] = field(default_factory=list)  # of them, those that did not wait for the silence
 
     # How it ended
     outcome: Outcome | None = None

@@ -3,15 +3,17 @@
 from typing import Any
 
 from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.events import Action, Finished, Publish, Send
+from fastvoice.dialogue.events import Action, Finished, Publish, Send, UndoTool
 from fastvoice.dialogue.history import History
-from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Turn
+from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Silence, Turn
 from stages.floor import Floor
 from stages.language import Language
 from stages.messages import Message
 from stages.messages.hearing import Listen, StopFeed
 from stages.messages.speaking import Cue
 from stages.messages.writing import Exchange
+
+END_UNHEARD = "the end of the sentence may not have been heard, so nothing was changed"
 
 
 class Turns:
@@ -24,6 +26,7 @@ class Turns:
         self.addressed_at = 0.0  # when the user last made themselves known
         self.told_to_stop_at = 0.0
         self.context = Context()
+        self.acted_early: Turn | None = None  # its calls stand only if the silence after it lasts
         self._conversation = conversation
         self._language = language
 
@@ -40,6 +43,33 @@ class Turns:
     @property
     def on_the_floor(self) -> Turn | None:
         return next((turn for turn in self.open if turn.phase in ON_THE_FLOOR), None)
+
+    @property
+    def speech_is_open(self) -> bool:
+        return any(turn.phase is Phase.HEARING for turn in self.open)
+
+    @property
+    def awaiting_silence(self) -> list[Turn]:
+        return [*self.of_kind(Kind.SPOKEN), *filter(None, [self.acted_early])]
+
+    def review_early_calls(self) -> None:
+        if not self.acted_early:
+            return
+        if self.acted_early.silence is Silence.UNHEARD:
+            self.undo_early_calls()
+        elif self.acted_early.silence is Silence.QUIET and not self.speech_is_open:
+            self.acted_early = None
+
+    def undo_early_calls(self) -> None:
+        if not (turn := self.acted_early):
+            return
+        self.acted_early = None
+        self.actions += [UndoTool(call) for call in reversed(turn.early_calls)]
+        turn.calls = [call for call in turn.calls if not any(call is early for early in turn.early_calls)]
+        if turn.silence is Silence.UNHEARD and turn in self.open:
+            self.fail(turn, END_UNHEARD)
+        elif turn.silence is Silence.UNHEARD:
+            self.publish("error", message=END_UNHEARD, turn_lost=True)
 
     def fail(self, turn: Turn, cause: str) -> None:
         """For a cause that nothing else has reported."""

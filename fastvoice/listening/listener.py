@@ -51,7 +51,9 @@ class Listener:
         self._language = load_language()
         self._history = History(ready.llm, self._language)
         self._floor = Floor.private(lambda: self._heard_s)
-        self._transcriber = Transcriber(load_recogniser(ready.stt), self._language, self._floor.clock, self._read)
+        self._transcriber = Transcriber(
+            load_recogniser(ready.stt), self._language, ready.stt.freeze_after_s, self._floor.clock, self._read
+        )
         self._responder = Responder(load_engine(ready.llm), ready.llm, self._language)
         self._smart_turn = SmartTurn(Path(ready.turn.model)) if hears_sound(ready.turn) else None
         self._ear = Ear(ready, self._floor, self._judge if self._smart_turn else None, self._take)

@@ -108,8 +108,7 @@ def embeddings(name: str) -> Path:
 
 
 def turn_model(name: str) -> Path:
-    if name == smart_turn.REPOSITORY:
-        return smart_turn.find()
-    if not (file := Path(name).expanduser().absolute()).is_file():
+    file = smart_turn.find() if name == smart_turn.REPOSITORY else Path(name).expanduser().absolute()
+    if not file.is_file():
         raise BadInput(f"turn.model: there is no file {name}")
-    return file
+    return converted("smart_turn_cut", file, name) / "smart-turn.onnx"

@@ -158,6 +158,8 @@ class Assistant:
                 self.supervisor.send(action.stage, action.message)
             case events.RunTool():
                 self.tasks.spawn(self._run_tool(conversation, action))
+            case events.UndoTool():
+                self.tasks.spawn(self.tools.undo(action.call))
             case events.Publish():
                 self.publish(action.event, **action.details)
             case events.AlarmHeard():

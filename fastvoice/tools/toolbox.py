@@ -33,6 +33,7 @@ class ToolRunner:
         self._skills = skills
         self._on_change = on_change
         self._connections: list[Connection] = []
+        self._in_order = asyncio.Lock()  # so that no undoing overtakes its call
 
     async def connect(self, tasks: Tasks) -> None:
         """Returns once each server has been tried."""
@@ -82,6 +83,13 @@ class ToolRunner:
         limit = self._settings.max_result_chars
         return ok, result if len(result) <= limit else f"{result[: limit - 1]}…"
 
+    async def undo(self, call: ToolCall) -> None:
+        try:
+            async with self._in_order:
+                await asyncio.to_thread(self._skills.undo, call)
+        except OSError:
+            log.exception("the tool %s could not be undone", call.name)
+
     def _is_built_in(self, call: ToolCall) -> bool:
         return any(spec.name == call.name and spec.built_in for spec in self.specs)
 
@@ -90,7 +98,8 @@ class ToolRunner:
             return False, say("tool.unknown")
         jsonschema.validate(call.arguments, spec.schema, registry=Registry())  # empty: it fetches nothing
         if spec.built_in:
-            return True, await asyncio.to_thread(self._skills.run, call, replaces)
+            async with self._in_order:
+                return True, await asyncio.to_thread(self._skills.run, call, replaces)
         connection = next(c for c in self._connections if any(spec.name == call.name for spec in c.specs))
         async with asyncio.timeout(self._settings.timeout_s):
             ok, result = await connection.call(call.name, call.arguments)

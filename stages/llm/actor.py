@@ -1,5 +1,7 @@
 """A question in, chunks of the reply out. Between requests it keeps nothing but the model's cache."""
 
+from contextlib import nullcontext
+
 from stages.actor import BUSY, IDLE, Actor
 from stages.floor import Mark, State
 from stages.language import load_language
@@ -8,7 +10,9 @@ from stages.llm.responder import Responder
 from stages.llm.rewind import Steps
 from stages.llm.writer import Writer
 from stages.messages import Message
-from stages.messages.writing import Choose, Chose, Read, Write
+from stages.messages.speaking import Prevoice
+from stages.messages.writing import Choose, Chose, Exchange, Read, Write
+from stages.tts.chunker import Chunker, Phrase
 
 
 class LlmActor(Actor):
@@ -31,11 +35,18 @@ class LlmActor(Actor):
 
     def step(self) -> float:
         request = self._request
-        if isinstance(request, Write | Choose) and not self.floors[request.conversation].is_live(request.epoch):
-            self._steps = None
-        if not self._steps:
+        if not request or not self._steps:
             return IDLE
-        rest_s = next(self._steps, None)
+        state = self.floors[request.conversation].state(request.epoch)
+        if isinstance(request, Write | Choose) and state not in (State.DRAFT, State.COMMITTED):
+            self._steps = None
+            return IDLE
+        has_spoken = isinstance(request, Write) and request.times.first_chunk
+        self._responder.engine.hurry(state is not State.DROPPED and not has_spoken)
+        rest_s = None
+        is_final = state is State.COMMITTED
+        with nullcontext() if is_final else self.abortable(lambda newer: _overtakes(newer, request)):
+            rest_s = next(self._steps, None)
         if rest_s is None:
             self._steps = None
         return rest_s or BUSY
@@ -45,23 +56,37 @@ class LlmActor(Actor):
         if not request.question:
             yield from self._responder.prepare()
             return
-        q_end = yield from self._responder.listen(request.question, may_end=bool(request.epoch))
+        q_end = yield from self._responder.listen(request.question, may_end=request.draft)
         self.floors[request.conversation].note(request.epoch, Mark.Q_END, q_end)
+        if request.draft:
+            yield from self._draft(request)
+
+    def _draft(self, request: Read) -> Steps[None]:
+        chunker = Chunker(self.settings.tts, load_language())
+        reply = self._responder.reply(Exchange(request.question, ""))
+        phrases: list[Phrase] = []
+        for piece in reply:
+            if phrases := list(chunker.feed(piece)):
+                break
+            yield BUSY
+        self._responder.expect_again(reply)
+        for phrase in (phrases or list(chunker.flush()))[:1]:
+            self.send("tts", Prevoice(phrase.spoken, conversation=request.conversation))
 
     def _write(self, request: Write) -> Steps[None]:
         self._responder.use_history(request.history)
-        yield from self._judge_ending(request, request.exchange.question)
         floor = self.floors[request.conversation]
         yield from Writer(request, self._responder, self.settings, load_language(), floor, self.send).write()
 
     def _choose(self, request: Choose) -> Steps[None]:
-        yield from self._judge_ending(request, request.question)
+        floor = self.floors[request.conversation]
+        if floor.state(request.epoch) is State.DRAFT:
+            q_end = yield from self._responder.listen(request.question, may_end=False)
+            floor.note(request.epoch, Mark.Q_END, q_end)
         call = yield from self._responder.choose(request.question, request.tools, request.must_pick)
         self.report(Chose(request.epoch, call, conversation=request.conversation))
 
-    def _judge_ending(self, request: Write | Choose, question: str) -> Steps[None]:
-        floor = self.floors[request.conversation]
-        if floor.state(request.epoch) is State.DRAFT:
-            q_end = yield from self._responder.listen(question, may_end=True)
-            floor.note(request.epoch, Mark.Q_END, q_end)
-            yield BUSY
+
+def _overtakes(newer: Message, request: Read | Write | Choose) -> bool:
+    """Reading the history, or the same question, is work that the newer request needs too."""
+    return isinstance(newer, Read | Write | Choose) and request.question not in ("", newer.question)

@@ -36,6 +36,9 @@ class Engine(Protocol):
     def rewind(self, length: int) -> int:
         """Keep at most the first `length` tokens, and return how many were kept."""
 
+    def hurry(self, urgent: bool) -> None:
+        """While the user waits for nothing else, it may use every core."""
+
     def cache_bytes(self) -> int: ...
 
 

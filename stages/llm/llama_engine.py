@@ -2,15 +2,19 @@
 
 import ctypes
 import os
+import threading
 import weakref
 from collections.abc import Sequence
 
 import llama_cpp as llama
 import numpy as np
 
+from stages import aborting
 from stages.errors import BadInput, FastVoiceError
 from stages.llm.engine import BATCH_TOKENS, Logits, Vocabulary
 from stages.settings import LlmSettings, thread_count
+
+_NO_CALLBACK = llama.ggml_abort_callback()
 
 
 @llama.llama_log_callback  # type: ignore[untyped-decorator]
@@ -28,8 +32,6 @@ class LlamaEngine:
         options = llama.llama_context_default_params()
         options.n_ctx = settings.context_tokens
         options.n_batch = options.n_ubatch = BATCH_TOKENS
-        # Its threads spin while they wait for each other, so sharing a core with audio stalls them all.
-        options.n_threads = options.n_threads_batch = thread_count(settings.threads, spare=1)
         if settings.kv_q8:
             options.type_k = options.type_v = llama.GGML_TYPE_Q8_0
             options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_ENABLED  # required by quantised values
@@ -41,6 +43,8 @@ class LlamaEngine:
         weakref.finalize(self, llama.llama_model_free, model)
         weakref.finalize(self, llama.llama_free, context)
         self._context, self._memory = context, llama.llama_get_memory(context)
+        self._threads = settings.threads
+        self.hurry(False)
         self._vocab = llama.llama_model_get_vocab(model)
         self.vocabulary = self._describe(llama.llama_model_chat_template(model, None))
 
@@ -65,10 +69,24 @@ class LlamaEngine:
         wanted = (ctypes.c_int8 * len(tokens))(*(index in after for index in range(len(tokens))))
         batch = llama.llama_batch_get_one(array, len(tokens))
         batch.logits = wanted
-        if status := llama.llama_decode(self._context, batch):
-            raise RuntimeError(f"llama_decode returned {status}")
+        self._decode(batch)
         rows = (llama.llama_get_logits_ith(self._context, index) for index in after)
         return [np.ctypeslib.as_array(row, (len(self.vocabulary.pieces),)).copy() for row in rows]
+
+    def _decode(self, batch: llama.llama_batch) -> None:
+        """An aborted batch leaves nothing in the cache."""
+        stopped = threading.Event()
+        is_stopped = llama.ggml_abort_callback(lambda _: stopped.is_set())
+        # It is called after every operation, which is too dear for work that nothing can overtake.
+        llama.llama_set_abort_callback(self._context, is_stopped if aborting.may_be_aborted() else _NO_CALLBACK, None)
+        with aborting.stopped_by(stopped.set):
+            if status := llama.llama_decode(self._context, batch):
+                raise RuntimeError(f"llama_decode returned {status}")
+
+    def hurry(self, urgent: bool) -> None:
+        """Its threads spin while they wait for each other, so one that shares a core with a model stalls them all."""
+        threads = thread_count(self._threads, spare=0 if urgent else 1)
+        llama.llama_set_n_threads(self._context, threads, threads)
 
     def rewind(self, length: int) -> int:
         if llama.llama_memory_seq_rm(self._memory, 0, length, -1):

@@ -8,6 +8,7 @@ import mlx_lm
 import numpy as np
 from mlx_lm.models import cache
 
+from stages import aborting
 from stages.llm.engine import Logits, Vocabulary
 from stages.settings import LlmSettings
 
@@ -50,6 +51,7 @@ class MlxEngine:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
 
     def read(self, tokens: Sequence[int], after: Sequence[int]) -> list[Logits]:
+        aborting.abort_if_overtaken()  # a batch on the GPU is short, and cannot be stopped
         scores = self._model(mx.array([list(tokens)]), cache=self._cache)[0, :, : len(self.vocabulary.pieces)]
         mx.eval(scores)
         self._length += len(tokens)
@@ -63,6 +65,9 @@ class MlxEngine:
             else:
                 self._clear()
         return self._length
+
+    def hurry(self, urgent: bool) -> None:
+        """It runs on the GPU, and takes no core from anything."""
 
     def cache_bytes(self) -> int:
         return sum(layer.nbytes for layer in self._cache) if self._length else 0

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SPARE_TOKENS = 200  # kept free for the next question
 MOST_CHOOSING_TOKENS = 1500
+MOST_GUESSED_TOKENS = 12
 
 
 class Responder:
@@ -33,6 +34,7 @@ class Responder:
         self._given_history: list[Exchange] = []
         self._history: list[Exchange] = []  # as much of it as fits
         self._reader = Reader(engine)
+        self._guess: list[int] = []  # how the last draft for this question began
         self._q_end = SentenceEnd(engine.vocabulary)
         self._random = np.random.default_rng()
         self._budget = settings.context_tokens - settings.max_tokens
@@ -52,13 +54,18 @@ class Responder:
     def prepare(self) -> Steps[None]:
         """Between turns, while nobody waits: read up to the next question."""
         self.work = Work()
+        self._guess = []
         if self._settings.cache_system_prompt:
             yield from self._reader.seek(self._prompt.open(self._history, ""))
         else:
             self._reader.rewind(0)
 
     def listen(self, question: str, may_end: bool) -> Steps[float]:
-        """Read the question so far, and return q_end. If it `may_end` here, read the template's closing too."""
+        """Read the question so far, and return q_end.
+
+        If it `may_end` here, the same batch holds the template's closing and the last draft's tokens.
+        The reply then costs nothing for as long as the model still agrees with that draft.
+        """
         tokens = self._prompt.open(self._history, left_open(question))
         if len(tokens) > self._budget:
             return 1.0
@@ -70,9 +77,15 @@ class Responder:
         self.work.question_tokens = len(tokens) - start
         self.work.read_tokens += len(tokens) - max(start, cached)
         closed = self._prompt.closed(self._history, Exchange(question, "")) if may_end else tokens
-        whole = closed if closed[: len(tokens)] == tokens else tokens
-        self.work.draft_tokens += len(whole) - len(tokens)
-        return self._q_end((yield from self._reader.seek(whole, scored_after=len(tokens))))
+        if may_end and closed[: len(tokens)] == tokens and len(closed) + len(self._guess) <= self._budget:
+            whole = closed + self._guess
+            self.work.draft_tokens += len(whole) - max(len(tokens), common_length(whole, self._reader.tokens))
+            yield from self._reader.seek(whole, also_after=[len(tokens), *range(len(closed), len(whole))])
+        return self._q_end((yield from self._reader.scores_after(tokens, keeping_from=len(tokens))))
+
+    def expect_again(self, reply: "Reply") -> None:
+        """The reply to a longer question will probably begin as this one has."""
+        self._guess = reply.tokens[:-1][:MOST_GUESSED_TOKENS]  # the last is only ever predicted
 
     def reply(self, exchange: Exchange) -> "Reply":
         return Reply(self._settings.max_tokens, partial(self._generate, exchange))
@@ -110,21 +123,29 @@ class Responder:
         vocabulary = self.engine.vocabulary
         text = codecs.getincrementaldecoder("utf-8")("ignore")
         self.work.draft_tokens += len(prompt) - common_length(prompt, self._reader.tokens)
-        logits = yield from _silently(self._reader.seek(prompt))
+        logits = yield from _silently(self._reader.scores_after(prompt, keeping_from=0))
         if exchange.reply:  # it has been asked to go on, so it may not end at once
             logits = logits.copy()
             logits[list(vocabulary.endings)] = -np.inf
         most_tokens = min(2 * self._settings.max_tokens, self._settings.context_tokens - len(prompt))
         while (token := self._pick(logits)) not in vocabulary.endings:
-            if reply.tokens == most_tokens:
+            if len(reply.tokens) == most_tokens:
                 reply.ran_out = True
                 return
-            reply.tokens += 1
+            reply.tokens.append(token)
             yield text.decode(vocabulary.pieces[token])
-            started = time.monotonic()
-            logits = self._reader.read([token])
-            self.work.generating_s += time.monotonic() - started
-            self.work.reply_tokens += 1
+            logits = self._next_scores(prompt, reply.tokens)
+
+    def _next_scores(self, prompt: list[int], written: list[int]) -> Logits:
+        tokens = prompt + written
+        if (scores := self._reader.known(tokens)) is not None:
+            return scores
+        started = time.monotonic()
+        may_be_guessed = len(written) <= MOST_GUESSED_TOKENS
+        scores = finish(self._reader.scores_after(tokens, keeping_from=0 if may_be_guessed else len(tokens)))
+        self.work.generating_s += time.monotonic() - started
+        self.work.reply_tokens += 1
+        return scores
 
     def _pick(self, logits: Logits) -> int:
         if temperature := self._settings.temperature:
@@ -136,14 +157,14 @@ class Reply:
     """Iterating yields a piece of text for each step, perhaps an empty one."""
 
     def __init__(self, long_tokens: int, generate: Callable[["Reply"], Iterator[str]]) -> None:
-        self.tokens = 0
+        self.tokens: list[int] = []
         self.ran_out = False  # of tokens, before the model had finished
         self._long_tokens = long_tokens
         self._generate = generate
 
     @property
     def is_long(self) -> bool:
-        return self.tokens > self._long_tokens
+        return len(self.tokens) > self._long_tokens
 
     def __iter__(self) -> Iterator[str]:
         return self._generate(self)

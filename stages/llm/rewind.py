@@ -1,7 +1,7 @@
 """Rewind-Listen: keep the KV cache equal to the latest prompt by reading only what changed."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -33,13 +33,13 @@ class Reader:
         self.tokens: list[int] = []  # what the cache holds
         self._scores: dict[int, Logits] = {}  # for the next token, by the length of the prefix
 
-    def seek(self, tokens: list[int], scored_after: int = 0) -> Steps[Logits]:
+    def seek(self, tokens: list[int], also_after: Iterable[int] = ()) -> Steps[Logits]:
         """Make the cache hold exactly `tokens`, and return the scores for the next one.
 
-        With `scored_after`, return the scores after that many tokens instead. One batch yields both,
-        and a batch costs far more than a token in it does.
+        The scores `also_after` these numbers of tokens are kept for `known`. One batch yields them all,
+        and a batch costs far less than its tokens would one by one.
         """
-        lengths = {len(tokens), scored_after or len(tokens)}
+        lengths = {len(tokens), *also_after}
         self.rewind(common_length(self.tokens, tokens))
         if unknown := lengths - self._scores.keys():
             self.rewind(min(unknown) - 1)  # scores come only from reading the token before
@@ -52,7 +52,18 @@ class Reader:
             self.tokens += batch
             if len(self.tokens) < len(tokens):
                 yield 0
-        return self._scores[scored_after or len(tokens)]
+        return self._scores[len(tokens)]
+
+    def known(self, tokens: list[int]) -> Logits | None:
+        """The scores after `tokens`, if reading further has yielded them already."""
+        return self._scores.get(len(tokens)) if self.tokens[: len(tokens)] == tokens else None
+
+    def scores_after(self, tokens: list[int], keeping_from: int) -> Steps[Logits]:
+        """It reads nothing if they are known. Those already known from `keeping_from` tokens on stay known."""
+        if (scores := self.known(tokens)) is not None:
+            return scores
+        shared = common_length(self.tokens, tokens)
+        return (yield from self.seek(tokens, [length for length in self._scores if keeping_from <= length <= shared]))
 
     def read(self, tokens: list[int]) -> Logits:
         return finish(self.seek(self.tokens + tokens))

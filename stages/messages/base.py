@@ -23,3 +23,4 @@ class Timeline(Struct):
     due: float = 0  # the required silence had passed
     committed: float = 0
     audible: float = 0
+    prevoiced: bool = False  # the first chunk was voiced before it was asked for

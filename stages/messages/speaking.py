@@ -32,6 +32,12 @@ class Chunk(Message):
     times: Timeline = field(default_factory=Timeline)
 
 
+class Prevoice(Message):
+    """The coming reply may begin with these words. Their sound is used only if its first `Chunk` has the same ones."""
+
+    spoken: str
+
+
 class Sound(Message):
     """Part of a chunk's audio. The first part brings the chunk, and the last has no samples."""
 

@@ -14,6 +14,7 @@ class ToolSpec(Struct):
     changes: bool = True
     templates: list[str] = []
     built_in: bool = False
+    undoable: bool = False
 
 
 class ToolCall(Struct):
@@ -56,6 +57,7 @@ class Read(Message):
     history: list[Exchange]
     question: str = ""
     epoch: int = 0
+    draft: bool = False  # guess the reply's first chunk, and have it voiced
 
 
 class Write(Message):
@@ -66,6 +68,10 @@ class Write(Message):
     exchange: Exchange  # its `reply` is how the reply has begun, if it is to be continued
     times: Timeline
     opening: str = ""  # to be said first
+
+    @property
+    def question(self) -> str:
+        return self.exchange.question
 
 
 class Choose(Message):

@@ -1,6 +1,7 @@
 """Speech in, a transcript out at every checkpoint."""
 
 import time
+from functools import partial
 
 from stages.actor import BUSY, IDLE, Actor
 from stages.language import load_language
@@ -15,7 +16,9 @@ class SttActor(Actor):
     def load(self) -> None:
         self._recogniser = load_recogniser(self.settings.stt)
         self._transcribers = {
-            conversation: Transcriber(self._recogniser, load_language(), time.monotonic, self.report)
+            conversation: Transcriber(
+                self._recogniser, load_language(), self.settings.stt.freeze_after_s, time.monotonic, self.report
+            )
             for conversation in self.floors
         }
 
@@ -27,4 +30,14 @@ class SttActor(Actor):
             self._recogniser.vocabulary = Vocabulary(load_language(), own, message.sentences, message.names)
 
     def step(self) -> float:
-        return BUSY if any(transcriber.work() for transcriber in self._transcribers.values()) else IDLE
+        for transcriber in self._transcribers.values():
+            if due := transcriber.due:
+                with self.abortable(partial(_overtakes, due)):
+                    transcriber.work()
+                return BUSY
+        return IDLE
+
+
+def _overtakes(checkpoint: Checkpoint, newer: Message) -> bool:
+    """The user went on, and has paused again."""
+    return isinstance(newer, Checkpoint) and bool(newer.epoch) and newer.utterance.number == checkpoint.utterance.number

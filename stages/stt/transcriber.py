@@ -13,14 +13,24 @@ from stages.stt.window import Window
 
 class Transcriber:
     def __init__(
-        self, recogniser: Recogniser, language: Language, clock: Clock, send: Callable[[Transcript], None]
+        self,
+        recogniser: Recogniser,
+        language: Language,
+        freeze_after_s: float,
+        clock: Clock,
+        send: Callable[[Transcript], None],
     ) -> None:
         self._recogniser = recogniser
         self._language = language
+        self._freeze_after_s = freeze_after_s
         self._clock = clock
         self._send = send
         self._pending: tuple[Checkpoint, int] | None = None  # with the utterance's length at that time
         self._begin(utterance=0)
+
+    @property
+    def due(self) -> Checkpoint | None:
+        return self._pending[0] if self._pending else None
 
     def take(self, message: Speech | Checkpoint) -> None:
         utterance = message.utterance if isinstance(message, Speech) else message.utterance.number
@@ -34,10 +44,10 @@ class Transcriber:
         else:
             self._missed_sound = True
 
-    def work(self) -> bool:
+    def work(self) -> None:
         """Make the pass that is due, if there is one."""
         if not self._pending:
-            return False
+            return
         checkpoint, length = self._pending
         self._pending = None
         times = checkpoint.times
@@ -50,9 +60,8 @@ class Transcriber:
         self._send(
             Transcript(checkpoint.utterance, checkpoint.epoch, times, text, whole, conversation=checkpoint.conversation)
         )
-        return True
 
     def _begin(self, utterance: int) -> None:
         self._utterance = utterance
-        self._window = Window(self._recogniser, self._language)
+        self._window = Window(self._recogniser, self._language, self._freeze_after_s)
         self._missed_sound = False

@@ -14,11 +14,12 @@ from stages.audio import RATE_HZ, Samples, levelled
 from stages.errors import BadInput
 from stages.language.words import words
 from stages.mel import WINDOW, log_mel
-from stages.onnx_session import open_session
+from stages.onnx_session import open_session, run
 from stages.stt.vocabulary import Vocabulary
 
 MOST_TOKENS_PER_S = 8
 MOST_TOKENS, MOST_PROMPT_TOKENS = 220, 128
+MOST_SHIFT = 3  # tokens by which a word may have moved since the last pass
 UNSURE = np.log(0.5)  # only a token less likely than this earns a second look
 # How much less likely, by its sound alone, a reading with the user's words may be. This keeps them out of noise.
 MOST_HANDICAP = 7.0  # nats
@@ -44,6 +45,12 @@ class Reading(NamedTuple):
     log_probabilities: list[float]  # of each, and of the end
 
 
+class Pass(NamedTuple):
+    start: bytes  # its first samples, by which a window is known again when it has grown
+    tokens: list[int]
+    cleared: bool  # the vocabulary changed none of them
+
+
 class Search:
     """One greedy search. Its `guess` is read in one batch, and makes it quicker for as long as it proves right."""
 
@@ -58,31 +65,39 @@ class Search:
     def finish(self, limit: int, scored: bool) -> Reading:
         rows, reading = self.rows, Reading([], [])
         tokens = reading.tokens
+        ahead = self._guess  # read already, and still to be confirmed
         while len(tokens) < limit:
             token = int(rows[0].argmax())
             if scored:
                 reading.log_probabilities.append(_log_probability(rows[0], token))
             if token == self._whisper.end:
                 break
-            was_guessed = len(rows) > 1 and self._guess[len(tokens)] == token
-            rows = rows[1:] if was_guessed else self._read([token], self._offset + len(tokens))
+            if ahead[:1] == [token]:
+                rows, ahead = rows[1:], ahead[1:]
+            else:
+                ahead = self._guess_after(token, len(tokens))
+                rows = self._read([token, *ahead], self._offset + len(tokens))
             tokens.append(token)
             if repeated := _loop_length(tokens):
                 del tokens[-repeated:]
                 break
         return reading
 
+    def _guess_after(self, token: int, position: int) -> list[int]:
+        """One changed word leaves the rest of the guess worth trying."""
+        nearby = self._guess[max(0, position - MOST_SHIFT) :]
+        return nearby[nearby.index(token) + 1 :] if token in nearby[: 2 * MOST_SHIFT + 1] else []
+
     def _read(self, tokens: list[int], offset: int, first_scored: int = 0) -> Samples:
         inputs = {"tokens": np.array([tokens]), "offset": np.array([offset]), "first_scored": np.array([first_scored])}
         for part, cache, states in zip("kv", self._past, self._cross, strict=True):
             inputs |= {f"in_n_layer_self_{part}_cache": cache, f"n_layer_cross_{part}": states}
-        logits, *self._past = self._whisper.decoder.run(_OUTPUTS, inputs, self._whisper.lazily)
+        logits, *self._past = run(self._whisper.decoder, inputs, _OUTPUTS)
         return np.asarray(logits[0, :, : self._whisper.end + 1])
 
 
 class OnnxWhisper:
     def __init__(self, folder: Path, language: str, threads: int) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         if not self.can_run(folder):
@@ -90,8 +105,6 @@ class OnnxWhisper:
         self.vocabulary: Vocabulary | None = None
         self._encoder = open_session(folder / "whisper-encoder.onnx", threads)
         self.decoder = open_session(folder / "whisper-decoder.onnx", threads)
-        self.lazily = onnxruntime.RunOptions()
-        self.lazily.only_execute_path_to_fetches = True
         self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # text never becomes a control token
         about = self._encoder.get_modelmeta().custom_metadata_map
@@ -100,7 +113,7 @@ class OnnxWhisper:
         self._opening = _opening(about, language)
         self.end = int(about["eot"])
         self.no_past = np.zeros((int(about["n_text_layer"]), 1, 1, int(about["n_text_state"])), np.float32)
-        self._previous: tuple[bytes, list[int]] = (b"", [])
+        self._previous = Pass(b"", [], cleared=False)
 
     @staticmethod
     def can_run(folder: Path) -> bool:
@@ -110,16 +123,23 @@ class OnnxWhisper:
         if len(samples) < WINDOW:
             return ""
         mel = np.pad(log_mel(levelled(samples), self._bands), [(0, 0), (0, 1)])
-        cross = self._encoder.run(None, {"mel": mel[None]})
+        cross = run(self._encoder, {"mel": mel[None]})
         start = samples[:WINDOW].tobytes()
-        guess = self._previous[1] if self._previous[0] == start else []  # the same window, grown
+        previous = self._previous if self._previous.start == start else Pass(start, [], cleared=False)
         limit = min(MOST_TOKENS, 4 + MOST_TOKENS_PER_S * len(samples) // RATE_HZ)
         vocabulary = self.vocabulary if self.vocabulary and self.vocabulary.words else None
-        plain = Search(self, cross, self._opening, guess).finish(limit, scored=bool(vocabulary))
-        self._previous = start, plain.tokens
-        if vocabulary and plain.tokens and min(plain.log_probabilities) < UNSURE:
-            return self._text(self._second_look(cross, plain, limit, vocabulary))
-        return self._text(plain.tokens)
+        plain = Search(self, cross, self._opening, previous.tokens).finish(limit, scored=bool(vocabulary))
+        tokens = plain.tokens
+        if vocabulary and self._has_new_doubt(plain, previous):
+            tokens = self._second_look(cross, plain, limit, vocabulary)
+        self._previous = Pass(start, plain.tokens, cleared=tokens == plain.tokens)
+        return self._text(tokens)
+
+    def _has_new_doubt(self, reading: Reading, previous: Pass) -> bool:
+        """About a word, and one that no earlier pass has cleared."""
+        cleared = previous.tokens[:-2] if previous.cleared else []  # its last word may have been cut
+        scored = zip(reading.tokens, reading.log_probabilities, strict=False)
+        return any(score < UNSURE and token not in cleared and words(self._text([token])) for token, score in scored)
 
     def _second_look(self, cross: list[Samples], plain: Reading, limit: int, vocabulary: Vocabulary) -> list[int]:
         """With the vocabulary as a prompt. That reading wins only if it finds one of its words, and fits the sound."""

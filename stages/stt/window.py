@@ -7,8 +7,9 @@ from stages.language import Language
 from stages.stt.cleanup import clean
 from stages.stt.engines import Recogniser
 
-FREEZE_AFTER = 6 * RATE_HZ
 LONGEST = 14 * RATE_HZ
+CONTEXT = 3 * RATE_HZ // 2  # the least on either side of a cut
+GAP_DB = 20  # below the speech around it
 _QUIET = RATE_HZ // 10
 
 
@@ -18,8 +19,14 @@ def quietest_point(samples: Samples) -> int:
     return int((energy[_QUIET:] - energy[:-_QUIET]).argmin()) + _QUIET // 2
 
 
+def _is_gap(samples: Samples, point: int) -> bool:
+    around = samples[point - _QUIET // 2 : point + _QUIET // 2]
+    return bool(around.std() <= samples.std() * 10 ** (-GAP_DB / 20))
+
+
 class Window:
-    def __init__(self, recogniser: Recogniser, language: Language) -> None:
+    def __init__(self, recogniser: Recogniser, language: Language, freeze_after_s: float) -> None:
+        self._freeze_after = int(freeze_after_s * RATE_HZ)
         self._recogniser = recogniser
         self._language = language
         self._frozen: list[str] = []
@@ -37,12 +44,18 @@ class Window:
         while length - self._cut > LONGEST:  # no pause came
             point = LONGEST // 2 + quietest_point(self._parts[0][LONGEST // 2 : LONGEST - RATE_HZ])
             self._freeze(point, self._recognise(point))
-        size = length - self._cut
-        text = self._recognise(size)
-        whole = " ".join(filter(None, [*self._frozen, text]))
-        if at_pause and size > FREEZE_AFTER:
-            self._freeze(size, text)
-        return whole
+        if not at_pause:  # at a pause the user is waiting
+            self._freeze_at_a_gap(self._parts[0][: length - self._cut])
+        text = self._recognise(length - self._cut)
+        return " ".join(filter(None, [*self._frozen, text]))
+
+    def _freeze_at_a_gap(self, samples: Samples) -> None:
+        if len(samples) <= self._freeze_after:
+            return
+        earliest = max(CONTEXT, len(samples) - self._freeze_after + CONTEXT // 2)
+        point = earliest + quietest_point(samples[earliest : -CONTEXT // 2])
+        if _is_gap(samples, point):
+            self._freeze(point, self._recognise(point))
 
     def _recognise(self, size: int) -> str:
         return clean(self._recogniser.transcribe(self._parts[0][:size]), self._language)

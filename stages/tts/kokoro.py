@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from stages import onnx_session
 from stages.audio import Samples
-from stages.onnx_session import open_session
 from stages.settings import TtsSettings, thread_count
 from stages.tts.pacing import paced
 from stages.tts.voice import CALIBRATION, KOKORO_MANIFEST, LOUDNESS_RMS, bounded
@@ -81,7 +81,7 @@ class Kokoro:
         self._token_ids: dict[str, int] = json.loads(Path(manifest["tokenizer"]).read_bytes())["model"]["vocab"]
         # A voice is a table of styles, with one row for each length of run.
         self._styles = np.fromfile(manifest["style"], "<f4").reshape(-1, 1, STYLE_WIDTH)
-        self._session = open_session(Path(manifest["model"]), thread_count(settings.threads))
+        self._session = onnx_session.open_session(Path(manifest["model"]), thread_count(settings.threads))
         self.rate_hz = RATE_HZ
         self.speed = settings.speed
         self.volume = 1.0
@@ -110,4 +110,4 @@ class Kokoro:
             "style": self._styles[len(run) - 1],
             "speed": np.array([self.speed], np.float32),
         }
-        return np.asarray(self._session.run(None, inputs)[0]).ravel()
+        return np.asarray(onnx_session.run(self._session, inputs)[0]).ravel()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from stages.audio import Samples
-from stages.onnx_session import open_session
+from stages.onnx_session import open_session, run
 from stages.settings import TtsSettings, thread_count
 from stages.tts.voice import CALIBRATION, LOUDNESS_RMS, bounded
 
@@ -58,7 +58,7 @@ class Piper:
         }
         if self._piper.config.num_speakers > 1:
             inputs["sid"] = np.array([self._piper.config.default_speaker_id])
-        return np.asarray(self._piper.session.run(None, inputs)[0])
+        return np.asarray(run(self._piper.session, inputs)[0])
 
     def vocode(self, latent: Samples, in_windows: bool) -> Iterator[Samples]:
         if self._vocoder is None:
@@ -69,7 +69,7 @@ class Piper:
         while start < total:
             left, right = max(0, start - OVERLAP_FRAMES), min(total, start + size + OVERLAP_FRAMES)
             end = total if right == total else start + size
-            sound = self._vocoder.run(None, {name: latent[:, :, left:right]})[0].ravel()
+            sound = run(self._vocoder, {name: latent[:, :, left:right]})[0].ravel()
             hop = len(sound) // (right - left)
             yield sound[(start - left) * hop : (end - left) * hop]
             start, size = end, min(2 * size, MOST_FRAMES)

@@ -1,11 +1,11 @@
 """Sound in; speech, pauses and the end of each turn out. This stage owns the silence clock."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from stages.actor import IDLE, Actor
-from stages.audio import from_bytes
+from stages.audio import Samples, from_bytes
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem, Reopen
 from stages.messages.hearing import Began, Checkpoint, Fed, Feed, Listen, Microphone, Speech, StopFeed, Woke
@@ -35,9 +35,15 @@ class VadActor(Actor):
     def _load_judge(self) -> Judge | None:
         if not hears_sound(self.settings.turn):
             return None
-        worker = ThreadPoolExecutor(1)  # beside recognition
+        worker = ThreadPoolExecutor(1)  # so that frames are still heard meanwhile
         smart_turn = SmartTurn(Path(self.settings.turn.model))
-        return lambda samples: worker.submit(smart_turn, samples)
+
+        def judge(samples: Samples) -> Future[float]:
+            verdict = worker.submit(smart_turn, samples)
+            verdict.add_done_callback(lambda _: self.wires.bell.ring())
+            return verdict
+
+        return judge
 
     def is_ready(self) -> bool:
         """Ready means that the next sentence will be trusted."""

@@ -10,6 +10,7 @@ from stages.messages.hearing import Ended
 from stages.settings import Settings
 from stages.vad.engines import Silero, WakeWord
 from stages.vad.sources import Frame, Source
+from stages.vad.turn_rule import load_rule
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, SETTLE_S, TurnTaker
 from stages.vad.utterance import Judge
 
@@ -20,7 +21,7 @@ LOST_SOUND = "some sound from the microphone was lost"
 class Ear:
     def __init__(self, settings: Settings, floor: Floor, judge: Judge | None, send: Callable[[Message], None]) -> None:
         listen = settings.listen
-        self.turn_taker = TurnTaker(settings, floor, judge, self._pass_on)
+        self.turn_taker = TurnTaker(settings, floor, judge, load_rule(settings.turn), self._pass_on)
         self._floor = floor
         self._send = send
         self._silero = Silero()
@@ -32,6 +33,8 @@ class Ear:
     def listen_to(self, source: Source) -> None:
         for frame in source.frames():
             self.hear(frame)
+        if self._heard_until is not None:
+            self.turn_taker.reconsider(self._heard_until)
         if self._heard_until is not None and self._floor.clock() - self._heard_until > 2 * BREAK_S:
             self.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
 

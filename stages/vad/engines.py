@@ -8,12 +8,13 @@ from unittest.mock import patch
 import numpy as np
 
 from stages.audio import RATE_HZ, Blocks, Samples, to_pcm
-from stages.mel import log_mel
+from stages.mel import HOP, log_mel
 from stages.onnx_session import open_session
+from stages.settings import cores
 
 SILERO_FRAME = 512
 QUIET_RESET_FRAMES = 5 * RATE_HZ // SILERO_FRAME
-SMART_TURN_SAMPLES = 8 * RATE_HZ
+SMART_TURN_FRAMES = 300  # of its 800: a third of the cost, and nearly as right
 WAKE_BLOCK = 1280
 WAKE_LOOKBACK_BLOCKS = 10  # Silero can be 400 ms late
 REARM_BLOCKS = 15  # of a low score; it flickers while the word is said
@@ -48,13 +49,15 @@ class Silero:
 
 class SmartTurn:
     def __init__(self, model: Path) -> None:
-        self._session = open_session(model, threads=1)
+        self._session = open_session(model, threads=min(2, cores()))
+        frames = self._session.get_inputs()[0].shape[2]  # a name, if the model takes any length
+        self._length = HOP * (frames if isinstance(frames, int) else SMART_TURN_FRAMES)
         self(np.zeros(RATE_HZ, np.float32))
 
     def __call__(self, samples: Samples) -> float:
         """The probability, by its sound, that this speech is finished."""
-        recent = samples[-SMART_TURN_SAMPLES:]
-        padded = np.pad(recent, (SMART_TURN_SAMPLES - len(recent), 0))
+        recent = samples[-self._length :]
+        padded = np.pad(recent, (self._length - len(recent), 0))
         mel = log_mel((padded - padded.mean()) / np.sqrt(padded.var() + np.float32(1e-7)))
         return float(self._session.run(None, {"input_features": mel[None]})[0].item())
 

@@ -14,6 +14,7 @@ FRAME = RATE_HZ // 100
 FRAME_S = FRAME / RATE_HZ
 PRE_ROLL_FRAMES = 50  # Silero can be 400 ms late in noise
 RESUME_FRAMES = 3
+SURE_PAUSE_FRAMES = 8  # a shorter silence may be a consonant's, and any sound ends it
 CLEAR_FRAMES = 12
 ABOVE_NOISE_DB, BELOW_PEAK_DB = 8, 32
 PEAK_DECAY_DB = 0.03  # per frame
@@ -40,6 +41,7 @@ class Segmenter:
     def close(self) -> None:
         """End the utterance."""
         self.active = self.paused = False
+        self._announced = False  # this silence, as a pause
         self.hesitation_s = 0.0  # the longest pause after clear speech, fading as speech goes on
         self._peak_db = -100.0
         self._silent_frames = self._frames_since_pass = self._sure_frames = 0
@@ -52,9 +54,6 @@ class Segmenter:
     @property
     def silence_s(self) -> float:
         return self._silent_frames * FRAME_S
-
-    def just_reached(self, silence_s: float) -> bool:
-        return self._silent_frames == round(silence_s / FRAME_S)
 
     @property
     def clear(self) -> bool:
@@ -97,8 +96,13 @@ class Segmenter:
         self.hesitation_s = max(0, self.hesitation_s - HESITATION_FADES * FRAME_S)
         if self._voiced_run:
             self._silent_frames = 0
-        if self._silent_frames >= self._pause_frames:
-            self.paused = True
+        if self._voiced_run and self._announced:
+            self._announced = False
+            return Event.RESUME
+        self.paused = self._silent_frames >= max(self._pause_frames, SURE_PAUSE_FRAMES)
+        is_early_pause = self.clear and self._silent_frames >= self._pause_frames
+        if (self.paused or is_early_pause) and not self._announced:
+            self._announced = True
             self._frames_since_pass = 0
             return Event.PAUSE
         if self._frames_since_pass >= self._checkpoint_frames and self._voiced_run:
@@ -111,6 +115,6 @@ class Segmenter:
             return None
         if self.clear:
             self.hesitation_s = max(self.hesitation_s, self.silence_s - RESUME_FRAMES * FRAME_S)
-        self.paused = False
+        self.paused = self._announced = False
         self._silent_frames = 0
         return Event.RESUME

@@ -1,15 +1,62 @@
-"""How much silence ends a turn."""
+"""How much silence ends a turn. The combined rule's numbers are fitted by `python -m benchmarks.turn_fit`."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
+import msgspec
+
+from stages.errors import BadInput
 from stages.settings import TurnSettings
 
+SHIPPED_FIT = Path(__file__).with_name("turn_fit.json")
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
-SHORTEST_S, LONGEST_S, LONGEST_IF_HESITANT_S = 0.2, 1.1, 1.4
-TYPICAL_Q_END = 0.1
-Q_END_FOR, Q_END_AGAINST = 1.0, -3.0
-EVEN_EVIDENCE = 1.75  # log-odds at which the wait is halfway
+JUDGED_SILENCE_S = 0.12  # Smart Turn hears this much of the pause
+SHORTEST_S, LONGEST_S = 0.15, 1.2
 FLUENT_PAUSE_S = 0.15
+# Models differ most in how extreme their q_end gets. Within these log-odds, one fit serves them all.
+Q_END_LEAST, Q_END_MOST = -8, 0
+
+
+class Evidence(NamedTuple):
+    """Either probability that the user has finished may be missing."""
+
+    q_end: float | None  # by the words
+    by_sound: float | None
+    hesitation_s: float  # the longest recent pause: whoever has stopped to think once may do so again
+
+    @property
+    def sources(self) -> str:
+        known = {"words": self.q_end, "sound": self.by_sound}
+        return "+".join(source for source, probability in known.items() if probability is not None)
+
+    @property
+    def features(self) -> list[float]:
+        features = [1.0]
+        if self.q_end is not None:
+            features.append(min(max(_log_odds(self.q_end), Q_END_LEAST), Q_END_MOST))
+        if self.by_sound is not None:
+            features.append(_log_odds(self.by_sound))
+        return features
+
+
+class Fit(msgspec.Struct):
+    weights: dict[str, list[float]]  # of a logistic model, for each set of `Evidence.sources`
+    doubt_s: float  # the wait that is added if the user has surely not finished
+    per_hesitation: float
+    version: int = 1
+
+    def wait_s(self, evidence: Evidence) -> float:
+        terms = zip(self.weights[evidence.sources], evidence.features, strict=True)
+        doubt = 1 / (1 + math.exp(sum(weight * feature for weight, feature in terms)))
+        hesitation_s = max(0, evidence.hesitation_s - FLUENT_PAUSE_S)
+        wait_s = JUDGED_SILENCE_S + self.doubt_s * doubt + self.per_hesitation * hesitation_s
+        return min(max(wait_s, SHORTEST_S), LONGEST_S)
+
+
+Rule = Callable[[Evidence], float]  # the wait, in seconds
 
 
 def _log_odds(probability: float) -> float:
@@ -17,29 +64,21 @@ def _log_odds(probability: float) -> float:
     return math.log(bounded / (1 - bounded))
 
 
-def wait_s(settings: TurnSettings, q_end: float | None, sounds_finished: float | None, hesitation_s: float) -> float:
-    """Either probability may be missing; with neither, the wait is the fixed one.
-
-    `hesitation_s` is the longest recent pause: whoever has stopped to think once may do so again.
-    """
-    if settings.rule == "published" and q_end is not None:
-        return PUBLISHED_LONGEST_S - PUBLISHED_RANGE_S * q_end
-    if settings.rule != "combined" or (q_end is None and sounds_finished is None):
-        return settings.fixed_ms / 1000
-    evidence = EVEN_EVIDENCE if sounds_finished is None else _log_odds(sounds_finished)
-    if q_end is not None:
-        # Models differ far more in how sure they are of an ending than in ruling one out.
-        # Bounding the vote lets one calibration serve them all.
-        evidence += min(max(_log_odds(q_end) - _log_odds(TYPICAL_Q_END), Q_END_AGAINST), Q_END_FOR)
-    doubt = 1 / (1 + math.exp(evidence - EVEN_EVIDENCE))
-    wait = SHORTEST_S + (LONGEST_S - SHORTEST_S) * doubt + 2 * max(0, hesitation_s - FLUENT_PAUSE_S)
-    return settings.patience * min(wait, LONGEST_IF_HESITANT_S)
+def _wait_s(settings: TurnSettings, fit: Fit, evidence: Evidence) -> float:
+    if settings.rule == "published" and evidence.q_end is not None:
+        return PUBLISHED_LONGEST_S - PUBLISHED_RANGE_S * evidence.q_end
+    if settings.rule == "combined" and evidence.sources in fit.weights:
+        return settings.patience * fit.wait_s(evidence)
+    return settings.fixed_ms / 1000
 
 
-def judging_times_s(settings: TurnSettings) -> tuple[float, float]:
-    """When in a pause Smart Turn runs: as recognition finishes, and again with more silence to go by."""
-    first = settings.pause_ms // 10 / 100 + 0.04 * hears_sound(settings)
-    return first, first + 0.18
+def load_rule(settings: TurnSettings) -> Rule:
+    file = Path(settings.fit).expanduser() if settings.fit else SHIPPED_FIT
+    try:
+        fit = msgspec.json.decode(file.read_bytes(), type=Fit)
+    except (OSError, msgspec.DecodeError) as error:
+        raise BadInput(f"turn.fit: cannot read {file}: {error}") from error
+    return partial(_wait_s, settings, fit)
 
 
 def hears_sound(settings: TurnSettings) -> bool:

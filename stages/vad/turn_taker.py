@@ -15,6 +15,7 @@ from stages.messages.hearing import Began, Ended, InputLost, Quiet, Utterance, W
 from stages.settings import Settings
 from stages.vad.gate import LONGEST_QUESTION_S, Gate
 from stages.vad.segmenter import FRAME_S, PRE_ROLL_FRAMES, Segmenter
+from stages.vad.turn_rule import Rule
 from stages.vad.utterance import Judge, OpenUtterance
 
 WAKE_WORD_FRAMES = 130
@@ -26,12 +27,15 @@ NOISE_DELAYS_QUIET_S = 2
 
 
 class TurnTaker:
-    def __init__(self, settings: Settings, floor: Floor, judge: Judge | None, send: Callable[[Message], None]) -> None:
+    def __init__(
+        self, settings: Settings, floor: Floor, judge: Judge | None, rule: Rule, send: Callable[[Message], None]
+    ) -> None:
         self.gate = Gate(settings.listen, settings.turn.merge_ms / 1000)
         self.recording: int | None = None  # what is being heard in place of the microphone; it passes the gate
         self._settings = settings
         self._floor = floor
         self._judge = judge
+        self._rule = rule
         self._send = send
         self._recent = deque[Samples](maxlen=WAKE_WORD_FRAMES)
         self._utterance: OpenUtterance | None = None
@@ -69,6 +73,12 @@ class TurnTaker:
             self._review(self._utterance, end)
         else:
             self._between_turns(end)
+
+    def reconsider(self, heard_until: float) -> None:
+        """A model may have given its opinion since the last frame."""
+        if self._utterance and self._segmenter.paused:
+            self._utterance.consider_ending()
+            self._review(self._utterance, heard_until)
 
     def wake(self, now: float, wake_word: str) -> None:
         """The wake word was just said, so whatever came before it is no part of the question."""
@@ -113,7 +123,7 @@ class TurnTaker:
         self._send(Began(about))
         pre_roll = list(self._recent)[-pre_roll_frames:]
         self._utterance = OpenUtterance(
-            about, pre_roll, self._segmenter, self._settings.turn, self._floor, self._judge, self._send
+            about, pre_roll, self._segmenter, self._settings.turn, self._floor, self._judge, self._rule, self._send
         )
 
     def _review(self, utterance: OpenUtterance, now: float) -> None:

@@ -13,15 +13,14 @@ from stages.audio import Samples
 from stages.floor import Floor, Mark, State
 from stages.messages import Message, Timeline
 from stages.messages.hearing import Checkpoint, Speech, Utterance
-from stages.settings import TurnSettings
+from stages.settings import TurnSettings, has_few_cores
 from stages.vad.segmenter import FRAME_S, Event, Segmenter
-from stages.vad.turn_rule import judging_times_s, wait_s
+from stages.vad.turn_rule import JUDGED_SILENCE_S, Evidence, Rule
 
 PAUSE_LAPSES_S = 2
 LONGEST_HOLD_S = 12  # of a reply, by sound in which no words are found
 FORGET_NOISE_AFTER_S = 0.6
 GIVE_UP_WAITING_S = 3  # for a stage's opinion
-JUDGING_S = 0.1
 BATCH_FRAMES = 20
 RECENT_FRAMES = 800
 
@@ -37,6 +36,7 @@ class OpenUtterance:
         settings: TurnSettings,
         floor: Floor,
         judge: Judge | None,
+        rule: Rule,
         send: Callable[[Message], None],
     ) -> None:
         self.about = about
@@ -48,8 +48,8 @@ class OpenUtterance:
         self._settings = settings
         self._floor = floor
         self._judge = judge
+        self._rule = rule
         self._send = send
-        self._judging_times_s = judging_times_s(settings)
         self._recent = deque(pre_roll, maxlen=RECENT_FRAMES)
         self._unsent_frames = len(pre_roll)
         self._sent_samples = 0
@@ -69,7 +69,7 @@ class OpenUtterance:
         elif event is Event.CHECKPOINT and self._settings.read_ahead:
             self._checkpoint()
         if self._segmenter.paused:
-            self._consider_ending()
+            self.consider_ending()
         elif not self.about.over_reply or self.length_s < LONGEST_HOLD_S:
             self._floor.pause(PAUSE_LAPSES_S)
 
@@ -99,7 +99,7 @@ class OpenUtterance:
         self._draft = 0
         self._verdict = None
 
-    def _consider_ending(self) -> None:
+    def consider_ending(self) -> None:
         silence_s = self._segmenter.silence_s
         if self._floor.state(self._draft) is not State.DRAFT:  # the dialogue found nothing to answer
             self._floor.resume()
@@ -107,10 +107,7 @@ class OpenUtterance:
             return
         self._floor.pause(PAUSE_LAPSES_S)
         needed_s = self._needed_silence_s()
-        time_to_judge = any(map(self._segmenter.just_reached, self._judging_times_s))
-        if self._judge and time_to_judge and silence_s + JUDGING_S < needed_s:
-            self._verdict = self._judge(np.concatenate(self._recent))
-        elif silence_s + 1e-6 >= needed_s and not self._segmenter.sound_is_starting:
+        if silence_s + 1e-6 >= needed_s and not self._segmenter.sound_is_starting:
             self._commit(due=self.times.speech_end + needed_s)
 
     def _commit(self, due: float) -> None:
@@ -122,13 +119,21 @@ class OpenUtterance:
             self.over = True
 
     def _needed_silence_s(self) -> float:
+        may_wait = self._segmenter.silence_s < GIVE_UP_WAITING_S
         q_end = self._floor.noted(self._draft, Mark.Q_END)
-        sounds_finished = self._verdict.result() if self._verdict and self._verdict.done() else None
-        awaits_model = self._settings.read_ahead and q_end is None
-        awaits_judge = self._judge is not None and sounds_finished is None
-        if (awaits_model or awaits_judge) and self._segmenter.silence_s < GIVE_UP_WAITING_S:
+        awaits_words = may_wait and self._settings.read_ahead and q_end is None
+        if awaits_words and has_few_cores():  # Smart Turn would take one from the models that the user waits for
             return math.inf
-        return wait_s(self._settings, q_end, sounds_finished, self._segmenter.hesitation_s)
+        by_sound = self._by_sound()
+        if awaits_words or (may_wait and self._judge and by_sound is None):
+            return math.inf
+        return self._rule(Evidence(q_end, by_sound, self._segmenter.hesitation_s))
+
+    def _by_sound(self) -> float | None:
+        spare_frames = round((self._segmenter.silence_s - JUDGED_SILENCE_S) / FRAME_S)
+        if self._judge and not self._verdict and 0 <= spare_frames < len(self._recent):
+            self._verdict = self._judge(np.concatenate(list(self._recent)[: len(self._recent) - spare_frames]))
+        return self._verdict.result() if self._verdict and self._verdict.done() else None
 
     def _checkpoint(self) -> None:
         self._send_speech()

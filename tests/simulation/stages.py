@@ -13,6 +13,7 @@ from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, ToolCall, Work, Write, Wrote
 from stages.stt.transcriber import Transcriber
 from stages.vad.ear import BREAK_S
+from stages.vad.turn_rule import load_rule
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, TurnTaker
 from stages.wiring import STAGES, SUPERVISOR
 from tests.simulation.speech import QUIET, Recogniser
@@ -73,7 +74,8 @@ class Process:
 class Vad(Process):
     def load(self):
         judge = self._judge if self.world.settings.turn.rule == "combined" else None
-        self._turn_taker = TurnTaker(self.world.settings, self.floor, judge, self._deliver)
+        rule = load_rule(self.world.settings.turn)
+        self._turn_taker = TurnTaker(self.world.settings, self.floor, judge, rule, self._deliver)
         self._turn_taker.break_off("", SETTLE_AFTER_FAULT_S if self.life else 0)
         self._recording = None
         self._next_frame = self._frame_now()
@@ -137,7 +139,9 @@ class Vad(Process):
 
 class Stt(Process):
     def load(self):
-        self._transcriber = Transcriber(Recogniser(), self.world.language, self.clock, self._report)
+        self._transcriber = Transcriber(
+            Recogniser(), self.world.language, self.world.settings.stt.freeze_after_s, self.clock, self._report
+        )
 
     def handle(self, message):
         self._transcriber.take(message)

@@ -49,6 +49,13 @@ class Router:
     def changes(self, call: ToolCall) -> bool:
         return call.name not in self._tools or self._tools[call.name].changes
 
+    def can_undo(self, call: ToolCall) -> bool:
+        return call.name in self._tools and self._tools[call.name].undoable
+
+    def foresee(self, call: ToolCall) -> str:
+        """What a built-in tool would say, if that can be known without changing anything."""
+        return self._skills.foresee(call) if call.name in self._tools and self._tools[call.name].built_in else ""
+
     def route(self, question: str, context: Context, history: list[Exchange]) -> Plan:
         if plan := self._answer_remark(question, context):
             return plan

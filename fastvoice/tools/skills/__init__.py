@@ -49,23 +49,35 @@ def _schema(tool: Tool) -> dict[str, Any]:
 class Skills:
     def __init__(self, voice: VoiceControl) -> None:
         tools: list[Tool] = [*clock.TOOLS, *_STORING, *arithmetic.TOOLS, *units.TOOLS]
-        tools += [voice.change_volume, voice.change_speed]
+        self._voice_tools: list[Tool] = [voice.change_volume, voice.change_speed]
+        tools += self._voice_tools
         self._tools = {tool.__name__: tool for tool in tools}
         about = config.read_toml(paths.DATA / "tools.toml")
         self.specs = [
-            ToolSpec(name, schema=_schema(tool), built_in=True, **about[name]) for name, tool in self._tools.items()
+            ToolSpec(name, schema=_schema(tool), built_in=True, undoable=name in _UNDO, **about[name])
+            for name, tool in self._tools.items()
         ]
 
     def run(self, call: ToolCall, replaces: list[ToolCall]) -> str:
         for earlier in replaces:
-            if earlier.ok and earlier.name in _UNDO:
-                _UNDO[earlier.name](earlier.arguments)
+            self.undo(earlier)
         try:
             return self._tools[call.name](**call.arguments)
         except Unclear as unclear:
             return str(unclear)
 
+    def undo(self, call: ToolCall) -> None:
+        if call.ok and call.name in _UNDO:
+            _UNDO[call.name](call.arguments)
+
     # What routing asks
+
+    def foresee(self, call: ToolCall) -> str:
+        if self._tools[call.name] in self._voice_tools:  # they keep their state in memory, out of a rehearsal's reach
+            return ""
+        with stored.rehearsal(), contextlib.suppress(Exception):  # the real call will report it
+            return self.run(call, replaces=[])
+        return ""
 
     def question_about(self, call: ToolCall) -> str:
         """What must be asked before this call can be made, found by rehearsing it."""

@@ -1,0 +1,102 @@
+"""Fit the combined turn rule to clips of whole sentences, and write the file that `turn.fit` names."""
+
+import argparse
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from benchmarks.clips import Clip, from_manifest
+from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
+from fastvoice import config, models
+from stages.errors import BadInput, FastVoiceError
+from stages.settings import Settings
+from stages.vad.turn_rule import SHIPPED_FIT, Evidence, Fit
+
+# A longer wait always cuts off less, so the fit takes the longest that keeps within these median waits.
+FLUENT_WAIT_S, HESITANT_WAIT_S = 0.24, 0.8
+HESITANT_AFTER_S = 0.4  # of a pause inside the sentence
+SHRINKAGE = 0.3
+
+
+@dataclass
+class Pauses:
+    """Of one clip."""
+
+    inner: list[Evidence]
+    closing: Evidence | None
+
+
+def pauses_in(clip: Clip, frames: Frames, settings: Settings, remembering: RememberingModels) -> Pauses:
+    by_time: dict[float, Evidence] = {}
+
+    def never(evidence: Evidence) -> float:
+        by_time[replay.speech_end_s] = evidence
+        return math.inf
+
+    replay = Replay(settings, remembering, never)
+    replay.first_end(frames)
+    inner = [evidence for at_s, evidence in by_time.items() if at_s < clip.speech_end_s - SAME_END_S]
+    return Pauses(inner, next(iter(list(by_time.values())[len(inner) :]), None))
+
+
+def _logistic_weights(examples: list[Evidence], finished: list[bool]) -> list[float]:
+    """By Newton's method, with a little shrinkage toward zero."""
+    features = np.array([evidence.features for evidence in examples])
+    weights = np.zeros(features.shape[1])
+    for _ in range(30):
+        predicted = 1 / (1 + np.exp(-features @ weights))
+        slope = features.T @ (finished - predicted) - SHRINKAGE * weights
+        curvature = (features.T * predicted * (1 - predicted)) @ features + SHRINKAGE * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, slope)
+    return [round(float(weight), 3) for weight in weights]
+
+
+def _largest_within(limit_s: float, closings: list[Evidence], candidate: Callable[[float], Fit]) -> Fit:
+    fits = [candidate(step / 50) for step in range(151)]
+    within = [fit for fit in fits if closings and np.median(list(map(fit.wait_s, closings))) <= limit_s]
+    return within[-1] if within else fits[0]
+
+
+def fitted(clips: list[Pauses]) -> Fit:
+    inner = [evidence for clip in clips for evidence in clip.inner]
+    closings = [clip.closing for clip in clips if clip.closing]
+    if not inner or not closings:
+        raise BadInput("a fit needs clips that end in speech, and some with a pause inside")
+    examples = inner + closings
+    finished = [False] * len(inner) + [True] * len(closings)
+    views = examples, [e._replace(by_sound=None) for e in examples], [e._replace(q_end=None) for e in examples]
+    weights = {view[0].sources: _logistic_weights(view, finished) for view in views if view[0].sources}
+    fluent = [clip.closing for clip in clips if clip.closing and not clip.inner]
+    fit = _largest_within(FLUENT_WAIT_S, fluent, lambda doubt_s: Fit(weights, doubt_s, per_hesitation=0))
+    hesitant = [evidence for evidence in closings if evidence.hesitation_s >= HESITANT_AFTER_S]
+    return _largest_within(HESITANT_WAIT_S, hesitant, lambda weight: replace(fit, per_hesitation=weight))
+
+
+def save(fit: Fit, file: Path) -> None:
+    file.write_bytes(msgspec.json.format(msgspec.json.encode(fit), indent=0) + b"\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.turn_fit", description=__doc__)
+    parser.add_argument("manifest", type=Path, help="JSON lines of file and speech_end_s")
+    parser.add_argument("--profile", default="tiny")
+    parser.add_argument("--out", type=Path, default=SHIPPED_FIT, help="default: the shipped fit")
+    options = parser.parse_args()
+    settings = models.prepare(config.load(None, {"profile": options.profile}), ("vad", "stt", "llm")).settings
+    remembering = RememberingModels(settings)
+    clips = from_manifest(options.manifest)
+    save(fitted([pauses_in(clip, judged_frames(clip), settings, remembering) for clip in clips]), options.out)
+    print(f"Written to {options.out}. `python -m benchmarks turn-rules --clips MANIFEST` cross-validates it.")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except FastVoiceError as error:
+        sys.exit(f"turn_fit: {error}")

@@ -1,0 +1,60 @@
+"""Keep the model and the voice ahead of the user. What is prepared here is only a guess, and is never played."""
+
+from fastvoice.dialogue.plan import Plan
+from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.turn import Phase, Turn
+from fastvoice.dialogue.turns import Turns
+from stages.floor import Mark
+from stages.language import Language
+from stages.messages.speaking import Prevoice
+from stages.messages.writing import Exchange, Read
+from stages.settings import Settings
+from stages.tts.chunker import Chunker
+
+
+class Anticipating:
+    def __init__(self, turns: Turns, router: Router, settings: Settings, language: Language) -> None:
+        self._turns = turns
+        self._router = router
+        self._settings = settings
+        self._language = language
+        self._drafts = settings.turn.draft_ahead and settings.turn.speculate
+        self._known: tuple[list[Exchange], str, int] | None = None  # the history, question and epoch last acted on
+
+    def forget(self) -> None:
+        """A new process knows nothing."""
+        self._known = None
+
+    def advance(self) -> None:
+        turns = self._turns
+        speaker = turns.on_the_floor
+        asking = next((turn for turn in turns.open if turn.user_may_go_on and turn.text), None)
+        if speaker and speaker.reply.by_model:
+            self._known = turns.history.exchanges, speaker.text, 0
+        elif asking and not asking.outcome and speaker in (None, asking):
+            if self._is_news(asking.text, asking.reply.epoch):
+                self._anticipate(asking)
+        elif not any(turn.text for turn in turns.open) and self._is_news("", 0):
+            turns.send("llm", Read(turns.history.exchanges))
+
+    def _is_news(self, question: str, epoch: int) -> bool:
+        before = self._known
+        self._known = self._turns.history.exchanges, question, epoch
+        return self._known != before
+
+    def _anticipate(self, turn: Turn) -> None:
+        turns = self._turns
+        history = turns.history.exchanges
+        epoch = turn.reply.epoch
+        plan = self._router.route(turn.text, turns.context, history) if self._drafts and not epoch else turn.reply.plan
+        if self._drafts and turn.phase is not Phase.REPLYING:
+            self._prevoice(plan)
+        if epoch and plan.is_whole_command:
+            turns.floor.note(epoch, Mark.Q_END, 1)  # surer than the model could be, and sooner
+        else:
+            turns.send("llm", Read(history, turn.text, epoch, draft=self._drafts and not epoch and plan.is_only_chat))
+
+    def _prevoice(self, plan: Plan) -> None:
+        words = self._router.foresee(plan.calls[0]) if plan.calls else plan.words
+        if phrases := Chunker(self._settings.tts, self._language).split(words):
+            self._turns.send("tts", Prevoice(phrases[0].spoken))
