@@ -16,7 +16,8 @@ from stages.mailbox import Mailbox
 from stages.messages.health import Failed
 from stages.wiring import STAGES, SUPERVISOR, Launch, Wires
 
-MODEL_STAGES = ("stt", "llm", "tts")
+# A late token is a delay, but a late audio block is a click. And no draft may hold up the transcript that checks it.
+NICENESS = {"stt": 3, "llm": 10, "tts": 10}
 
 
 def _exit_with_supervisor() -> None:
@@ -29,8 +30,8 @@ def main() -> None:
     length = int.from_bytes(sys.stdin.buffer.read(4), "little")
     launch = msgspec.msgpack.decode(sys.stdin.buffer.read(length), type=Launch)
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
-    if launch.stage in MODEL_STAGES and sys.platform == "linux":
-        os.nice(5)  # a late token is a delay, but a late audio block is a click
+    if launch.stage in NICENESS and sys.platform == "linux":
+        os.nice(NICENESS[launch.stage])
     wires = Wires.connect(launch.stage, Pool(launch.layout.pool_fd, launch.layout.pool_bytes), launch.layout)
     try:
         actor = pkgutil.resolve_name(STAGES[launch.stage])(launch.stage, launch.settings, wires)

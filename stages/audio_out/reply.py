@@ -42,7 +42,8 @@ class Reply:
         self._ready = deque[Samples]()
         self._resample: Resampler | None = None
         self._spans: list[_Span] = []
-        self._length = self._first_audible = self._windows = 0
+        self._length = self._windows = 0
+        self._first_audible: int | None = None
         self._rate_hz = 1
 
     def add(self, sound: Sound) -> None:
@@ -73,7 +74,8 @@ class Reply:
         if self._spans:
             self._spans[-1].complete = not sound.samples
             if len(audible := np.flatnonzero(np.abs(samples) > AUDIBLE)):
-                self._first_audible = self._first_audible or self._length + int(audible[0])
+                if self._first_audible is None:
+                    self._first_audible = self._length + int(audible[0])
                 self._spans[-1].end = self._length + int(audible[-1])
         self._queue(samples)
 
@@ -105,5 +107,5 @@ class Reply:
             played.windows = self._windows
             played.length_s = max(0, track.played / self._rate_hz - self._lead_in_s)
             played.times = self._spans[0].chunk.times
-            played.times.audible = track.started_at + self._first_audible / self._rate_hz
+            played.times.audible = track.started_at + (self._first_audible or 0) / self._rate_hz
         return played

@@ -49,14 +49,12 @@ class Writer:
         self._written: list[str] = []
         self._chunker = Chunker(settings.tts, language)
         self._cut_short = False
-        self._q_end: float | None = None
 
     def write(self) -> Steps[None]:
         request = self._request
         if self._floor.state(request.epoch) is State.DRAFT:
-            self._q_end = yield from self._responder.listen(request.question, may_end=True)
-        if not has_few_cores():
-            self._note_q_end()
+            q_end = yield from self._responder.listen(request.question, may_end=True)
+            self._floor.note(request.epoch, Mark.Q_END, q_end)
         yield from self._voice(self._chunker.split(request.opening))
         written_before = len(self._written)
         yield from self._generate()
@@ -64,7 +62,6 @@ class Writer:
             yield from self._voice(self._chunker.split(self._language.say("dialogue.done")))
         if self._cut_short:
             yield from self._voice(self._chunker.split(self._language.say("dialogue.go_on")))
-        self._note_q_end()
         self._responder.work.cache_bytes = self._responder.engine.cache_bytes()
         self._report()
         self._send("tts", End(request.epoch, conversation=request.conversation))
@@ -100,19 +97,12 @@ class Writer:
             self._written.append(phrase.written)
             self._report()
             self._send("tts", Chunk(request.epoch, *phrase, self._times, conversation=request.conversation))
-            self._note_q_end()
             # On few cores the first chunk gets them all: the user is waiting for nothing else.
             first_on_few_cores = len(self._written) == 1 and has_few_cores()
             if first_on_few_cores or not self._settings.tts.concurrent:
                 yield from self._until_voiced()
             while self._floor.state(request.epoch) is State.DRAFT:
                 yield POLL_S
-
-    def _note_q_end(self) -> None:
-        """This starts Smart Turn. On few cores that is best done beside the voice, which cannot use them all."""
-        if self._q_end is not None:
-            self._floor.note(self._request.epoch, Mark.Q_END, self._q_end)
-        self._q_end = None
 
     def _until_voiced(self) -> Steps[None]:
         started = time.monotonic()

@@ -35,7 +35,7 @@ class VadActor(Actor):
     def _load_judge(self) -> Judge | None:
         if not hears_sound(self.settings.turn):
             return None
-        worker = ThreadPoolExecutor(1)  # so that frames are still heard meanwhile
+        worker = ThreadPoolExecutor(1)  # beside the recogniser, whose decoder leaves a core free
         smart_turn = SmartTurn(Path(self.settings.turn.model))
 
         def judge(samples: Samples) -> Future[float]:

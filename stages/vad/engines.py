@@ -10,7 +10,6 @@ import numpy as np
 from stages.audio import RATE_HZ, Blocks, Samples, to_pcm
 from stages.mel import HOP, log_mel
 from stages.onnx_session import open_session
-from stages.settings import cores
 
 SILERO_FRAME = 512
 QUIET_RESET_FRAMES = 5 * RATE_HZ // SILERO_FRAME
@@ -49,7 +48,7 @@ class Silero:
 
 class SmartTurn:
     def __init__(self, model: Path) -> None:
-        self._session = open_session(model, threads=min(2, cores()))
+        self._session = open_session(model, threads=1)
         frames = self._session.get_inputs()[0].shape[2]  # a name, if the model takes any length
         self._length = HOP * (frames if isinstance(frames, int) else SMART_TURN_FRAMES)
         self(np.zeros(RATE_HZ, np.float32))

@@ -101,9 +101,10 @@ class Segmenter:
             return Event.RESUME
         self.paused = self._silent_frames >= max(self._pause_frames, SURE_PAUSE_FRAMES)
         is_early_pause = self.clear and self._silent_frames >= self._pause_frames
+        if self.paused:
+            self._frames_since_pass = 0
         if (self.paused or is_early_pause) and not self._announced:
             self._announced = True
-            self._frames_since_pass = 0
             return Event.PAUSE
         if self._frames_since_pass >= self._checkpoint_frames and self._voiced_run:
             self._frames_since_pass = 0

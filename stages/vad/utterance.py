@@ -13,7 +13,7 @@ from stages.audio import Samples
 from stages.floor import Floor, Mark, State
 from stages.messages import Message, Timeline
 from stages.messages.hearing import Checkpoint, Speech, Utterance
-from stages.settings import TurnSettings, has_few_cores
+from stages.settings import TurnSettings
 from stages.vad.segmenter import FRAME_S, Event, Segmenter
 from stages.vad.turn_rule import JUDGED_SILENCE_S, Evidence, Rule
 
@@ -122,10 +122,9 @@ class OpenUtterance:
         may_wait = self._segmenter.silence_s < GIVE_UP_WAITING_S
         q_end = self._floor.noted(self._draft, Mark.Q_END)
         awaits_words = may_wait and self._settings.read_ahead and q_end is None
-        if awaits_words and has_few_cores():  # Smart Turn would take one from the models that the user waits for
-            return math.inf
         by_sound = self._by_sound()
-        if awaits_words or (may_wait and self._judge and by_sound is None):
+        awaits_judge = may_wait and self._judge is not None and by_sound is None
+        if awaits_words or awaits_judge:
             return math.inf
         return self._rule(Evidence(q_end, by_sound, self._segmenter.hesitation_s))
 
