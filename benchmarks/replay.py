@@ -20,7 +20,7 @@ from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
 from stages.vad.engines import Silero, SmartTurn
 from stages.vad.segmenter import FRAME, FRAME_S
-from stages.vad.turn_rule import JUDGED_SILENCE_S, Rule, hears_sound
+from stages.vad.turn_rule import SHORTEST_S, Rule, hears_sound
 from stages.vad.turn_taker import TurnTaker
 
 SAME_END_S = 0.25  # a turn that ends on speech this near the labelled end has heard it all
@@ -74,11 +74,15 @@ class Replay:
         judge = models.judge if hears_sound(settings.turn) else None
         self._turn_taker = TurnTaker(settings, self._floor, judge, rule, self._take)
 
+    @property
+    def silence_s(self) -> float:
+        return self._now - self.speech_end_s
+
     def first_end(self, frames: Frames) -> Ended | None:
         for frame, probability in frames:
             self._now += FRAME_S
             due = self._transcriber.due
-            if due and self._floor.is_live(due.epoch) and self._now - self.speech_end_s >= JUDGED_SILENCE_S:
+            if due and self._floor.is_live(due.epoch) and self.silence_s >= SHORTEST_S - FRAME_S:
                 self._transcriber.work()
             self._turn_taker.hear(frame, self._now, probability)
             if self._ended:

@@ -30,19 +30,23 @@ class Pauses:
 
     inner: list[Evidence]
     closing: Evidence | None
+    longest_inner_s: float
 
 
 def pauses_in(clip: Clip, frames: Frames, settings: Settings, remembering: RememberingModels) -> Pauses:
     by_time: dict[float, Evidence] = {}
+    lengths_s: dict[float, float] = {}
 
     def never(evidence: Evidence) -> float:
         by_time[replay.speech_end_s] = evidence
+        lengths_s[replay.speech_end_s] = replay.silence_s
         return math.inf
 
     replay = Replay(settings, remembering, never)
     replay.first_end(frames)
-    inner = [evidence for at_s, evidence in by_time.items() if at_s < clip.speech_end_s - SAME_END_S]
-    return Pauses(inner, next(iter(list(by_time.values())[len(inner) :]), None))
+    inner = [at_s for at_s in by_time if at_s < clip.speech_end_s - SAME_END_S]
+    closing = next((evidence for at_s, evidence in by_time.items() if at_s not in inner), None)
+    return Pauses([by_time[at_s] for at_s in inner], closing, max((lengths_s[at_s] for at_s in inner), default=0))
 
 
 def _logistic_weights(examples: list[Evidence], finished: list[bool]) -> list[float]:
@@ -74,7 +78,7 @@ def fitted(clips: list[Pauses]) -> Fit:
     weights = {view[0].sources: _logistic_weights(view, finished) for view in views if view[0].sources}
     fluent = [clip.closing for clip in clips if clip.closing and not clip.inner]
     fit = _largest_within(FLUENT_WAIT_S, fluent, lambda doubt_s: Fit(weights, doubt_s, per_hesitation=0))
-    hesitant = [evidence for evidence in closings if evidence.hesitation_s >= HESITANT_AFTER_S]
+    hesitant = [clip.closing for clip in clips if clip.closing and clip.longest_inner_s >= HESITANT_AFTER_S]
     return _largest_within(HESITANT_WAIT_S, hesitant, lambda weight: replace(fit, per_hesitation=weight))
 
 

@@ -6,11 +6,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from typing import NamedTuple
 
 POLL_S = 0.003
 
 Check = Callable[[], bool]
-_is_overtaken = ContextVar[Check | None]("is_overtaken", default=None)
+
+
+class _Checks(NamedTuple):
+    is_overtaken: Check
+    gives_way: Check
+
+
+_checks = ContextVar[_Checks | None]("checks", default=None)
 
 
 class Overtaken(Exception):
@@ -46,44 +54,61 @@ _watcher = functools.cache(_Watcher)
 
 
 @contextlib.contextmanager
-def abortable(is_overtaken: Check) -> Iterator[None]:
-    """Leave the block at its current or next call of a model, as soon as `is_overtaken`."""
-    token = _is_overtaken.set(is_overtaken)
+def abortable(is_overtaken: Check, gives_way: Check = bool) -> Iterator[None]:
+    """Leave the block at its current or next call of a model, as soon as `is_overtaken`.
+
+    A model that is able to also stands still for as long as `gives_way`.
+    """
+    token = _checks.set(_Checks(is_overtaken, gives_way))
     try:
         with contextlib.suppress(Overtaken):
             yield
     finally:
-        _is_overtaken.reset(token)
+        _checks.reset(token)
 
 
 def may_be_aborted() -> bool:
-    return _is_overtaken.get() is not None
+    return _checks.get() is not None
 
 
 def abort_if_overtaken() -> None:
-    if (is_overtaken := _is_overtaken.get()) and is_overtaken():
+    if (checks := _checks.get()) and checks.is_overtaken():
         raise Overtaken
 
 
+class Signals:
+    """For a model to consult between its operations."""
+
+    def __init__(self) -> None:
+        self.stop = False
+        self.wait = False
+
+    def must_stop(self) -> bool:
+        while self.wait and not self.stop:
+            time.sleep(POLL_S)
+        return self.stop
+
+
 @contextlib.contextmanager
-def stopped_by(stop: Callable[[], None]) -> Iterator[None]:
-    """Around one call of a model. `stop` is called from another thread, and makes that call raise."""
-    if not (is_overtaken := _is_overtaken.get()):
-        yield
+def watched(stop: Callable[[], None] = lambda: None) -> Iterator[Signals]:
+    """Around one call of a model, which must raise once it is stopped. `stop` is called from another thread."""
+    signals = Signals()
+    if not (checks := _checks.get()):
+        yield signals
         return
     abort_if_overtaken()
-    stopped = threading.Event()
 
     def look() -> None:
-        if is_overtaken():
-            stopped.set()
+        signals.wait = checks.gives_way()
+        signals.stop = checks.is_overtaken()
+        if signals.stop:
             stop()
 
     _watcher().set(look)
     try:
-        yield
+        yield signals
     except Exception:
-        if stopped.is_set():
+        if signals.stop:
             raise Overtaken from None
         raise
     finally:

@@ -43,11 +43,19 @@ class Actor(ABC):
     def report(self, message: Message) -> None:
         self.send(SUPERVISOR, message)
 
-    def abortable(self, overtakes: Callable[[Message], bool]) -> AbstractContextManager[None]:
-        """Leave the block, even from inside a model, when a message arrives that `overtakes` its work."""
+    def abortable(
+        self, overtakes: Callable[[Message], bool], gives_way: aborting.Check = bool
+    ) -> AbstractContextManager[None]:
+        """Leave the block, even from inside a model, when a message arrives that `overtakes` its work.
+
+        While `gives_way`, and until any message arrives, the model leaves its core to others.
+        """
         if not self.settings.turn.abort:
             return nullcontext()
-        return aborting.abortable(lambda: any(overtakes(message) for _, message in self._mailbox.peek()))
+        peek = self._mailbox.peek
+        return aborting.abortable(
+            lambda: any(overtakes(message) for _, message in peek()), lambda: gives_way() and not peek()
+        )
 
     def cycle(self) -> float:
         self.vitals.beats.fetch_add(1)

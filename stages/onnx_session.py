@@ -26,5 +26,5 @@ def run(session: Any, inputs: dict[str, Any], outputs: list[str] | None = None) 
     options = onnxruntime.RunOptions()
     options.only_execute_path_to_fetches = bool(outputs)
     options.log_severity_level = 4  # it would log each abort
-    with aborting.stopped_by(lambda: setattr(options, "terminate", True)):
+    with aborting.watched(lambda: setattr(options, "terminate", True)):
         return list(session.run(outputs, inputs, options))

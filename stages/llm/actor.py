@@ -1,6 +1,7 @@
 """A question in, chunks of the reply out. Between requests it keeps nothing but the model's cache."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 from stages.actor import BUSY, IDLE, Actor
 from stages.floor import Mark, State
@@ -37,19 +38,35 @@ class LlmActor(Actor):
         request = self._request
         if not request or not self._steps:
             return IDLE
-        state = self.floors[request.conversation].state(request.epoch)
-        if isinstance(request, Write | Choose) and state not in (State.DRAFT, State.COMMITTED):
-            self._steps = None
-            return IDLE
+        floor = self.floors[request.conversation]
+        if isinstance(request, Write | Choose) and not floor.is_live(request.epoch):
+            self._abandon(request)
+            return BUSY
         has_spoken = isinstance(request, Write) and request.times.first_chunk
-        self._responder.engine.hurry(state is not State.DROPPED and not has_spoken)
+        self._responder.engine.hurry(floor.is_live(request.epoch) and not has_spoken)
         rest_s = None
-        is_final = state is State.COMMITTED
-        with nullcontext() if is_final else self.abortable(lambda newer: _overtakes(newer, request)):
+        with self._guard(request):
             rest_s = next(self._steps, None)
         if rest_s is None:
             self._steps = None
         return rest_s or BUSY
+
+    def _guard(self, request: Read | Write | Choose) -> AbstractContextManager[None]:
+        floor = self.floors[request.conversation]
+        if floor.state(request.epoch) is State.COMMITTED:
+            return nullcontext()
+
+        def pause_is_being_transcribed() -> bool:
+            return not request.epoch and bool(floor.epochs(State.DRAFT))
+
+        return self.abortable(partial(_overtakes, request), gives_way=pause_is_being_transcribed)
+
+    def _abandon(self, request: Write | Choose) -> None:
+        """If the user has spoken on, what was begun is still worth finishing as a draft."""
+        self._steps = None
+        was_dropped = self.floors[request.conversation].state(request.epoch) is State.DROPPED
+        if isinstance(request, Write) and was_dropped and self.settings.turn.draft_ahead and not request.opening:
+            self.handle(Read(request.history, request.question, draft=True, conversation=request.conversation))
 
     def _read(self, request: Read) -> Steps[None]:
         self._responder.use_history(request.history)
@@ -87,6 +104,6 @@ class LlmActor(Actor):
         self.report(Chose(request.epoch, call, conversation=request.conversation))
 
 
-def _overtakes(newer: Message, request: Read | Write | Choose) -> bool:
+def _overtakes(request: Read | Write | Choose, newer: Message) -> bool:
     """Reading the history, or the same question, is work that the newer request needs too."""
     return isinstance(newer, Read | Write | Choose) and request.question not in ("", newer.question)

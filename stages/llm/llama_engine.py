@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import threading
 import weakref
 from collections.abc import Sequence
 
@@ -75,11 +74,10 @@ class LlamaEngine:
 
     def _decode(self, batch: llama.llama_batch) -> None:
         """An aborted batch leaves nothing in the cache."""
-        stopped = threading.Event()
-        is_stopped = llama.ggml_abort_callback(lambda _: stopped.is_set())
-        # It is called after every operation, which is too dear for work that nothing can overtake.
-        llama.llama_set_abort_callback(self._context, is_stopped if aborting.may_be_aborted() else _NO_CALLBACK, None)
-        with aborting.stopped_by(stopped.set):
+        with aborting.watched() as signals:
+            # It is called after every operation, which is too dear for work that nothing can overtake.
+            consult = llama.ggml_abort_callback(lambda _: signals.must_stop())
+            llama.llama_set_abort_callback(self._context, consult if aborting.may_be_aborted() else _NO_CALLBACK, None)
             if status := llama.llama_decode(self._context, batch):
                 raise RuntimeError(f"llama_decode returned {status}")
 
