@@ -1,24 +1,26 @@
 import numpy as np
 import pytest
 
+from benchmarks.turn_fit import Pauses, fitted, save
 from fastvoice.dialogue.hearing import is_echo
 from stages.audio import RATE_HZ
 from stages.devices import Device, DeviceError, choose
+from stages.errors import BadInput
 from stages.language import Remark, load_language
 from stages.stt.cleanup import clean, without_wake_word
 from stages.stt.window import LONGEST, Window
 from stages.vad.echo import EchoGuard
 from stages.vad.gate import Gate
 from stages.vad.segmenter import FRAME, Event, Segmenter
-from stages.vad.turn_rule import wait_s
+from stages.vad.turn_rule import Evidence, load_rule
 from tests.support import hiss, settings
 
 ENGLISH = load_language()
 
 
-def events(*stretches):
+def events(*stretches, pause_ms=120):
     """Each stretch is frames, level and Silero's probability."""
-    segmenter = Segmenter(0.5, pause_ms=120)
+    segmenter = Segmenter(0.5, pause_ms)
     frames = [(hiss(0.01, level), probability) for count, level, probability in stretches for _ in range(count)]
     return [(number, event) for number, frame in enumerate(frames) if (event := segmenter.feed(*frame))]
 
@@ -41,15 +43,41 @@ def test_long_speech_is_checkpointed():
     assert events(*[(5, 1e-3, 1), (45, 0.1, 1)] * 9) == [(0, Event.START), (405, Event.CHECKPOINT)]
 
 
+def wait_s(changes, *evidence):
+    return load_rule(settings(changes).turn)(Evidence(*evidence))
+
+
 def test_the_rules():
-    published, fixed, combined = (settings({"turn.rule": rule}).turn for rule in ("published", "fixed", "combined"))
-    assert [wait_s(published, q_end, 0.9, 0) for q_end in (0, 0.5, 1)] == pytest.approx([1.2, 0.75, 0.3])
-    assert wait_s(fixed, 1, 1, 0) == wait_s(combined, None, None, 0) == 0.7
-    sure = wait_s(combined, 0.5, 0.99, 0)
-    assert sure < 0.25
-    assert min(wait_s(combined, 0.001, 0.9, 0), wait_s(combined, 0.5, 0.05, 0), wait_s(combined, 0.5, 0.99, 0.5)) > 0.6
-    assert wait_s(combined, 0.5, None, 0) < wait_s(combined, 0.001, None, 0)
-    assert wait_s(settings({"turn.patience": 2}).turn, 0.5, 0.99, 0) == pytest.approx(2 * sure)
+    published = [wait_s({"turn.rule": "published"}, q_end, 0.9, 0) for q_end in (0, 0.5, 1)]
+    assert published == pytest.approx([1.2, 0.75, 0.3])
+    assert wait_s({"turn.rule": "fixed"}, 1, 1, 0) == wait_s({}, None, None, 0) == 0.7
+    sure = wait_s({}, 0.5, 0.99, 0)
+    assert sure < 0.2
+    assert min(wait_s({}, 0.001, 0.9, 0), wait_s({}, 0.1, 0.02, 0), wait_s({}, 0.5, 0.99, 0.9)) > 0.45
+    assert wait_s({}, 0.5, None, 0) < wait_s({}, 0.001, None, 0)
+    assert wait_s({}, None, 0.99, 0) < wait_s({}, None, 0.1, 0)
+    assert wait_s({"turn.patience": 2}, 0.5, 0.99, 0) == pytest.approx(2 * sure)
+
+
+def test_a_fit_learns_which_evidence_matters_and_can_be_loaded(tmp_path):
+    chance = np.random.default_rng(0)
+
+    def clip(pause_s):
+        inner = [Evidence(chance.uniform(0, 0.02), chance.random(), 0)] * bool(pause_s)
+        return Pauses(inner, Evidence(chance.uniform(0.1, 0.5), chance.random(), pause_s), pause_s)
+
+    save(fit := fitted([clip(pause_s) for pause_s in [0, 0.5] * 100]), tmp_path / "fit.json")
+    _, of_words, of_sound = fit.weights["words+sound"]
+    assert of_words > 5 * abs(of_sound)
+    own = {"turn.fit": str(tmp_path / "fit.json")}
+    assert wait_s(own, 0.3, 0.5, 0) < 0.3 < 0.9 < wait_s(own, 0.005, 0.5, 0)
+    with pytest.raises(BadInput, match=r"turn\.fit"):
+        wait_s({"turn.fit": str(tmp_path / "none.json")}, 1, 1, 0)
+
+
+def test_an_early_pause_is_taken_back_by_any_sound():
+    found = events((20, 1e-4, 0), (50, 0.1, 1), (5, 1e-4, 1), (1, 0.1, 1), (20, 1e-4, 0), pause_ms=30)
+    assert found == [(20, Event.START), (72, Event.PAUSE), (75, Event.RESUME), (78, Event.PAUSE)]
 
 
 def test_a_television_cannot_hold_the_gate_open():
@@ -70,8 +98,8 @@ def test_the_follow_up_window_starts_when_the_reply_ends():
     assert gate.admits(125) and not gate.admits(127)
 
 
-@pytest.mark.parametrize("pauses", [True, False])
-def test_a_pass_costs_the_same_two_minutes_in(pauses):
+@pytest.mark.parametrize("only_at_pauses", [True, False])
+def test_a_pass_costs_the_same_two_minutes_in(only_at_pauses):
     class Counter:
         longest = 0
 
@@ -80,12 +108,12 @@ def test_a_pass_costs_the_same_two_minutes_in(pauses):
             return " ".join(str(int(mark)) for mark in samples[samples > 0])
 
     recogniser = Counter()
-    window = Window(recogniser, ENGLISH)
+    window = Window(recogniser, ENGLISH, freeze_after_s=4)
     for second in range(1, 121):
         window.extend(np.pad(np.float32([second]), (0, RATE_HZ - 1)))
-        text = window.transcribe(window.length, at_pause=pauses and second % 3 == 0)
+        text = window.transcribe(window.length, at_pause=only_at_pauses)
     assert text.split() == [str(second) for second in range(1, 121)]
-    assert recogniser.longest <= LONGEST
+    assert recogniser.longest <= (LONGEST if only_at_pauses else 5 * RATE_HZ)
 
 
 @pytest.mark.parametrize(

@@ -33,8 +33,10 @@ def test_any_series_of_prompts_predicts_as_a_fresh_read(prompts, trims, data):
     engine = ByteEngine(trims=trims)
     reader = Reader(engine)
     for prompt in prompts:
-        passing = data.draw(st.integers(0, len(prompt)))
-        assert (finish(reader.seek(prompt, passing)) == engine.scores(prompt[: passing or None])).all()
+        passing = data.draw(st.sets(st.integers(1, len(prompt)), max_size=3))
+        finish(reader.seek(prompt, also_after=passing))
+        for length in passing:
+            assert (reader.known(prompt[:length]) == engine.scores(prompt[:length])).all()
         assert (finish(reader.seek(prompt)) == engine.scores(prompt)).all()
         assert engine.cache == prompt
 

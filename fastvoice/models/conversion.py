@@ -15,7 +15,7 @@ from filelock import FileLock
 from fastvoice.storage import paths
 from stages.errors import BadInput
 
-VERSIONS = {"llama_gguf": 1, "piper_cut": 1, "whisper_onnx": 3}  # raise one when its output changes
+VERSIONS = {"llama_gguf": 1, "piper_cut": 1, "whisper_onnx": 4}  # raise one when its output changes
 PROGRESS_EVERY_S = 5
 
 log = logging.getLogger(__name__)

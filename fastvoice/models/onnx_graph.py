@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 FLOAT, INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64
-QUANTISATION_BLOCK = 128
 
 Operand = str | int | float | list[int] | NDArray[Any]
 
@@ -60,21 +59,17 @@ class Graph:
         """`value @ weight.T + bias` in integers."""
         rows, columns = weight.shape
         # A feed-forward layer's wide activations have outliers that would crush a shared scale.
-        product = (self._by_block if columns > rows else self._by_row)(value, weight)
+        product = (self._scaled_by_position if columns > rows else self._in_integers)(value, weight)
         return product if bias is None else self("Add", product, bias)
 
-    def _by_row(self, value: str, weight: NDArray[np.float32]) -> str:
+    def _in_integers(self, value: str, weight: NDArray[np.float32]) -> str:
         scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 64  # 7 bits: 8 overflow in AVX2
         levels = np.round(weight.T / scales).astype(np.int8)
         return self("DynamicQuantizeMatMul", value, levels, scales, domain="com.microsoft")
 
-    def _by_block(self, value: str, weight: NDArray[np.float32]) -> str:
-        rows, columns = weight.shape
-        blocks = weight.reshape(rows, -1, QUANTISATION_BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
-        levels = (np.round(blocks / scales) + 128).astype(np.uint8)
-        layout = {"K": columns, "N": rows, "bits": 8, "block_size": QUANTISATION_BLOCK, "accuracy_level": 4}
-        return self("MatMulNBits", value, levels, scales.ravel(), domain="com.microsoft", **layout)
+    def _scaled_by_position(self, value: str, weight: NDArray[np.float32]) -> str:
+        peaks = self("Max", self("ReduceMax", value, axes=[-1]), 1e-3)
+        return self("Mul", self._in_integers(self("Div", value, peaks), weight), peaks)
 
     def serialise(self, metadata: dict[str, object] | None = None) -> bytes:
         graph = helper.make_graph(self._nodes, "graph", self._inputs, self._outputs, self._constants)

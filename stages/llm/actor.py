@@ -73,12 +73,15 @@ class LlmActor(Actor):
         if not request.question:
             yield from self._responder.prepare()
             return
-        q_end = yield from self._responder.listen(request.question, may_end=request.draft)
+        q_end = yield from self._responder.listen(request.question, may_end=False)
         self.floors[request.conversation].note(request.epoch, Mark.Q_END, q_end)
         if request.draft:
             yield from self._draft(request)
 
     def _draft(self, request: Read) -> Steps[None]:
+        """In a batch after the question's own, so that aborting it leaves the question read."""
+        yield BUSY
+        yield from self._responder.listen(request.question, may_end=True)
         chunker = Chunker(self.settings.tts, load_language())
         reply = self._responder.reply(Exchange(request.question, ""))
         phrases: list[Phrase] = []
