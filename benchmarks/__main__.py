@@ -17,6 +17,7 @@ from benchmarks import (
     faults,
     hearing,
     listening,
+    meter,
     report,
     rings,
     scaling,
@@ -32,7 +33,11 @@ PORTABLE = {
     for module in (rings, ablation, scaling, hearing, listening, turn_rules, tool_calls)
     for name, experiment in module.EXPERIMENTS.items()
 }
-EXPERIMENTS = PORTABLE | faults.EXPERIMENTS | endurance.EXPERIMENTS | acoustics.EXPERIMENTS | voices.EXPERIMENTS
+EXPERIMENTS = PORTABLE | {
+    name: experiment
+    for module in (faults, endurance, meter, acoustics, voices)
+    for name, experiment in module.EXPERIMENTS.items()
+}
 QUICK = ["rings", "decomposition", "left-out", "turn-rules", "commands"]
 
 
@@ -51,6 +56,8 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--commands", type=Path, help="JSON lines of text, intent and slots, for `commands`")
     parser.add_argument("--voicebench", type=Path, metavar="FOLDER", help="questions for `rewind`")
     parser.add_argument("--sounds", type=Path, metavar="FOLDER", help="WAV files for `noise` and `wake`")
+    parser.add_argument("--peer", action="append", metavar="COMMAND", help="another assistant, for `meter`")
+    parser.add_argument("--echo-db", type=float, help="how loud the speaker is in the microphone, for `meter`")
     parser.add_argument("--out", type=Path, help="default: results/PROFILE-COMMIT")
     options = parser.parse_args()
     if unknown := set(options.experiments) - set(EXPERIMENTS):

@@ -28,6 +28,7 @@ SWITCHES = {
     "rewind": Switch("turn.read_ahead", True, False, "read_tokens", lowers=False),
     "turn rule": Switch("turn.rule", "combined", "fixed", "wait_ms", lowers=True),
     "speculation": Switch("turn.speculate", True, False, "token_before_turn_end", lowers=False),
+    "draft ahead": Switch("turn.draft_ahead", True, False, "draft_kept", lowers=False),
     "streamed vocoder": Switch("tts.stream", True, False, "windows_per_chunk", lowers=False),
 }
 NAMES = list(SWITCHES)
@@ -41,13 +42,24 @@ DECOMPOSITION: dict[str, Table] = {"baseline": _with([]), "defaults": {}}
 LEFT_OUT = {"all": _with(NAMES)} | {f"without {name}": _with(set(NAMES) - {name}) for name in NAMES}
 ALONE = {"baseline": _with([])} | {f"only {name}": _with([name]) for name in NAMES}
 CUMULATIVE = {f"up to {NAMES[count - 1]}": _with(NAMES[:count]) for count in range(2, len(NAMES))}
+AHEAD: dict[str, Table] = {
+    "defaults": {},
+    "no draft during speech": {"turn.draft_ahead": False},
+    "no aborting": {"turn.abort": False},
+    "last pass after 80 ms": {"turn.pause_ms": 80},
+    "no early freezing": {"stt.freeze_after_s": 14},
+}
+AHEAD["none of these"] = {key: value for changes in AHEAD.values() for key, value in changes.items()}
+AHEAD["none of these"]["turn.pass_every_ms"] = 1500
 
 
 async def compare(variants: dict[str, Table], bench: Bench) -> None:
     for name, run, rows in bench.trials(variants):
         async with bench.pipeline(variants[name]) as pipeline:
             for clip in bench.clips_for(run):
-                rows.append(measures(await pipeline.hear(clip)))
+                cpu_s = pipeline.cpu_s()
+                row = measures(await pipeline.hear(clip))
+                rows.append(row | {"cpu_ms": 1000 * (pipeline.cpu_s() - cpu_s)})
                 pipeline.assistant.reset()
 
 
@@ -72,6 +84,13 @@ EXPERIMENTS = {
     ),
     "left-out": Experiment(
         "Each optimisation left out", partial(compare, LEFT_OUT), ("mouth_to_ear",), _COSTS, conclude=check_switches
+    ),
+    "ahead": Experiment(
+        "Working ahead of the pause, with each part left out",
+        partial(compare, AHEAD),
+        ("mouth_to_ear",),
+        ("asr", "cpu_ms"),
+        ("draft_kept",),
     ),
     "added": Experiment(
         "Each optimisation alone, then cumulative", partial(compare, ALONE | CUMULATIVE), ("mouth_to_ear",), _COSTS

@@ -87,32 +87,6 @@ async def _interruptions(bench: Bench) -> None:
             rows += [interrupt(room, client, events, clip) for clip in groups[name]]
 
 
-def converse(room: Room, events: list[Row], clip: Clip) -> Row:
-    """Timed from outside, on the room's own recording."""
-    start = room.now()
-    events.clear()
-    room.play(clip.samples, slice(0, int(clip.speech_end_s * RATE_HZ)))
-    with contextlib.suppress(TimeoutError):
-        until(lambda: any(not turn["interrupted"] for turn in turns(events)), 12)
-    time.sleep(1.2)  # an answer to its own last words would come now
-    ended_s = np.flatnonzero(room.since(start)[:, MARKER] > 0.25)[-1] / RATE_HZ
-    sounds, made = room.sounds(start), turns(events)
-    return {
-        "clip": clip.name,
-        "in_room_ms": 1000 * (sounds[0] - ended_s) if len(sounds) and sounds[0] > ended_s else None,
-        "unanswered": not made,
-        "extra_turns": max(0, len(made) - 1),
-        "heard": [turn["transcript"] for turn in made],
-    }
-
-
-async def _echo(bench: Bench) -> None:
-    levels = {"no echo": None, "-15 dB": -15, "-5 dB": -5}
-    for name, _, rows in bench.trials(levels, runs=1):
-        with occupied_room(bench.flags({"llm.max_tokens": 8}), levels[name]) as (room, _, events):
-            rows += [converse(room, events, clip) for clip in bench.clips]
-
-
 def _recordings(folder: Path | None) -> list[Samples]:
     if not folder or not (files := sorted(folder.rglob("*.wav"))):
         raise BadInput("this experiment needs --sounds, a folder of WAV files")
@@ -165,7 +139,6 @@ EXPERIMENTS = {
     "interruptions": Experiment(
         "Interrupting under -15 dB of echo", _interruptions, ("silent_after_ms",), means=("became_turn",)
     ),
-    "echo": Experiment("Hearing itself", _echo, ("in_room_ms",), means=("unanswered", "extra_turns")),
     "noise": Experiment("Noise", _noise, means=("minutes", "replies")),
     "wake": Experiment("The wake word", _wake, means=("woke",)),
     "idle": Experiment("Listening to a quiet room", _idle, means=("core_percent", "memory_mb")),

@@ -16,6 +16,7 @@ from typing import Any
 
 import jiwer
 import msgspec
+import psutil
 from num2words import num2words
 
 from benchmarks.clips import TEXTS, Clip, Speaker, from_manifest
@@ -53,6 +54,11 @@ class Pipeline:
         """The question is always fed in real time."""
         await asyncio.sleep(IDLE_GAP_S)
         return await self.requests.hear(clip.samples, self.answer_file, play_in_real_time)
+
+    def cpu_s(self) -> float:
+        """Of all five stages, so far."""
+        children = (process.child for process in self.assistant.supervisor.processes.values())
+        return sum(sum(psutil.Process(child.pid).cpu_times()[:2]) for child in children if child)
 
 
 class Bench:
@@ -127,6 +133,7 @@ def measures(turns: list[Turn]) -> Row:
         "windows_per_chunk": turn.played.windows / work.chunks,
         "words_per_chunk": len(turn.played.text.split()) / work.chunks,
         "draft_ready": as_json(turn)["draft_ready"],
+        "draft_kept": times.prevoiced,
         "wait_ms": 1000 * (times.due - times.speech_end),
         "token_before_turn_end": times.first_token < times.committed,
         "token_after_turn_end_ms": 1000 * max(0, times.first_token - times.due),

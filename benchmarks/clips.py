@@ -12,7 +12,7 @@ from fastvoice.listening import recordings
 from stages.audio import RATE_HZ, Resampler, Samples
 from stages.errors import BadInput
 from stages.settings import TtsSettings
-from stages.tts.pacing import paced
+from stages.tts.pacing import QUIET, paced
 from stages.tts.voice import load_voice
 
 TEXTS = config.read_toml(Path(__file__).parent / "data" / "questions.toml")
@@ -25,6 +25,7 @@ class Clip:
     text: str | None
     samples: Samples
     speech_end_s: float
+    answer: str = ""  # a pattern that a right reply holds
 
 
 def read_rows(path: Path, *keys: str) -> list[dict[str, Any]]:
@@ -41,7 +42,8 @@ def from_manifest(path: Path) -> list[Clip]:
     clips = []
     for row in read_rows(path, "file"):
         samples = recordings.read_question(path.parent / row["file"])
-        clips.append(Clip(row["file"], row.get("text"), samples, row.get("speech_end_s", len(samples) / RATE_HZ)))
+        speech_end_s = row.get("speech_end_s", len(samples) / RATE_HZ)
+        clips.append(Clip(row["file"], row.get("text"), samples, speech_end_s, row.get("answer", "")))
     return clips
 
 
@@ -55,5 +57,8 @@ class Speaker:
         for phrase in text.split("|"):
             parts += [*paced(self._voice.speak(phrase), "", rate_hz), np.zeros(int(pause_s * rate_hz), np.float32)]
         speech = Resampler(rate_hz, RATE_HZ)(np.concatenate(parts[:-1]))
+        last_sound = int(np.flatnonzero(np.abs(speech) > QUIET)[-1])
         said = " ".join(text.replace("|", " ").split())
-        return Clip(said[:40], said, np.pad(speech, MARGIN), (MARGIN + len(speech)) / RATE_HZ)
+        return Clip(
+            said[:40], said, np.pad(speech, MARGIN), (MARGIN + last_sound) / RATE_HZ, TEXTS["ordinary"].get(text, "")
+        )

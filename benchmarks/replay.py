@@ -20,7 +20,7 @@ from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
 from stages.vad.engines import Silero, SmartTurn
 from stages.vad.segmenter import FRAME, FRAME_S
-from stages.vad.turn_rule import SHORTEST_S, Rule, hears_sound
+from stages.vad.turn_rule import FLUENT_PAUSE_S, Rule, hears_sound
 from stages.vad.turn_taker import TurnTaker
 
 SAME_END_S = 0.25  # a turn that ends on speech this near the labelled end has heard it all
@@ -61,7 +61,7 @@ class RememberingModels:
 
 
 class Replay:
-    """One clip under one rule, up to the first turn that ends. Only pauses that could end it are transcribed."""
+    """One clip under one rule, up to the first turn that ends. The briefest pauses are not transcribed."""
 
     def __init__(self, settings: Settings, models: RememberingModels, rule: Rule) -> None:
         self.speech_end_s = 0.0  # before the latest pause
@@ -82,7 +82,7 @@ class Replay:
         for frame, probability in frames:
             self._now += FRAME_S
             due = self._transcriber.due
-            if due and self._floor.is_live(due.epoch) and self.silence_s >= SHORTEST_S - FRAME_S:
+            if due and self._floor.is_live(due.epoch) and self.silence_s >= FLUENT_PAUSE_S - FRAME_S:
                 self._transcriber.work()
             self._turn_taker.hear(frame, self._now, probability)
             if self._ended:

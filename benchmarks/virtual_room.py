@@ -5,14 +5,16 @@ that is high while the user speaks. All three therefore share a clock.
 """
 
 import contextlib
+import itertools
 import os
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from stages.errors import FastVoiceError
 
 MICROPHONE, SPEAKER, MARKER = range(3)
 AUDIBLE = 0.01
+HISS = 10  # -70 dBFS in 16-bit samples: no real microphone gives zeros
 _BUS = "front-left,front-right,rear-left"
 _MONO = "remix=no channels=1 channel_map=mono master_channel_map="
 
@@ -63,8 +66,25 @@ class Room:
         subprocess.run(self.client("--device=bus", "--latency-msec=200"), input=to_pcm(bus).tobytes(), check=True)
 
 
+def _pour(blocks: Iterable[bytes], pipe: IO[bytes] | None) -> None:
+    """On a thread of its own, until either end is closed."""
+
+    def pour() -> None:
+        with contextlib.suppress(OSError, ValueError):
+            for block in blocks:
+                assert pipe
+                os.write(pipe.fileno(), block)
+
+    threading.Thread(target=pour, daemon=True).start()
+
+
+def _scaled(pipe: IO[bytes] | None, gain_db: float) -> Iterator[bytes]:
+    while pipe and (block := pipe.read(2 * 480)):
+        yield (np.frombuffer(block, np.int16) * 10 ** (gain_db / 20)).astype(np.int16).tobytes()
+
+
 @contextlib.contextmanager
-def virtual_room(echo_db: float | None = None) -> Iterator[Room]:
+def virtual_room(echo_db: float | None = None, hiss: bool = False) -> Iterator[Room]:
     if not shutil.which("pulseaudio"):
         raise FastVoiceError("this needs Linux with PulseAudio; `make dev` installs it")
     with contextlib.ExitStack() as stack:
@@ -89,10 +109,14 @@ def virtual_room(echo_db: float | None = None) -> Iterator[Room]:
         launch(room.client("--record", "--device=bus.monitor", "--latency-msec=10"), stdout=recording)
         while not room.now() and not subprocess.run(probe, capture_output=True, check=False).returncode:
             time.sleep(0.05)
+        mono = ["pacat", f"--server={room.environment['PULSE_SERVER']}", "--channels=1", "--rate=48000"]
+        if hiss:
+            noise = np.random.default_rng(0).normal(0, HISS, 5 * 48_000).astype(np.int16).tobytes()
+            player = launch([*mono, "--device=air", "--latency-msec=500"], stdin=subprocess.PIPE)
+            _pour(itertools.repeat(noise), player.stdin)
         if echo_db is not None:
             # Not module-loopback: fed back into its own sink, it splits the stream ever finer and soon takes a core.
-            mono = ["pacat", f"--server={room.environment['PULSE_SERVER']}", "--channels=1", "--rate=48000"]
-            volume = f"--volume={round(65536 * 10 ** (echo_db / 60))}"  # volumes are cubed
             leak = launch([*mono, "--record", "--device=leak", "--latency-msec=10"], stdout=subprocess.PIPE)
-            launch([*mono, "--device=air", "--latency-msec=80", volume], stdin=leak.stdout)
+            player = launch([*mono, "--device=air", "--latency-msec=80"], stdin=subprocess.PIPE)
+            _pour(_scaled(leak.stdout, echo_db), player.stdin)
         yield room

@@ -32,6 +32,7 @@ class Mark(IntEnum):
     COMMITTED = 2
     Q_END = 3
     CHUNKS_VOICED = 4
+    SOUND_PENDING = 5  # 1 from when a reply is begun until its first sound is ready
 
 
 _LIVE = (State.DRAFT, State.COMMITTED)

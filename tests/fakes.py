@@ -20,6 +20,7 @@ class ByteEngine:
         controls = frozenset(range(256, 256 + len(CONTROLS)))
         self.vocabulary = Vocabulary(pieces, controls, frozenset([256]), template, "", "")
         self.cache, self.tokens_read, self.script = [], 0, script
+        self.batches = 0
         self._trims, self._reply_after = trims, reply_after
 
     def tokenize(self, text):
@@ -38,6 +39,7 @@ class ByteEngine:
 
     def read(self, tokens, after):
         self.tokens_read += len(tokens)
+        self.batches += 1
         start, self.cache = len(self.cache), self.cache + list(tokens)
         return [self.scores(self.cache[: start + index + 1]) for index in after]
 

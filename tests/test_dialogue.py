@@ -52,6 +52,20 @@ def test_going_on_after_the_turn_ended_makes_one_call_from_both_parts(world):
     assert [turn.text for turn in world.turns if not turn.merged] == ["set gauge to 5 in the office"]
 
 
+@pytest.mark.parametrize(("text", "waits"), [("start timer 5", False), ("set gauge to 5", True)])
+def test_only_what_can_be_undone_runs_before_the_silence_is_sure(world, text, waits):
+    say(world, text)
+    run_until(world, lambda: world.calls)
+    assert (world.clock.now - world.spoken_frames[-1] / 100 > 0.9) == waits
+
+
+@pytest.mark.parametrize(("rest", "standing"), [("in the office", [{"level": 5, "room": "office"}]), ("stop", [])])
+def test_an_early_call_is_undone_if_the_user_goes_on(world, rest, standing):
+    say(world, f"start timer 5 | {rest}")
+    world.clock.run(8)
+    assert [call.arguments for call in world.undone] == [{"level": 5}] and calls(world) == standing
+
+
 @pytest.mark.parametrize("stage", ["vad", "stt"])
 def test_a_stage_lost_after_not_fails_the_turn(world, stage):
     say(world, "please do not | set gauge to 5")

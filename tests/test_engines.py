@@ -1,5 +1,6 @@
 """One contract for every engine of a kind, against the real libraries."""
 
+import itertools
 import json
 import shutil
 
@@ -10,6 +11,7 @@ from mlx.utils import tree_flatten
 
 from fastvoice import config
 from fastvoice.models import hub, locate
+from stages import aborting
 from stages.language import load_language
 from stages.language.words import words
 from stages.llm.engine import load_engine
@@ -79,6 +81,34 @@ def test_a_rewound_cache_predicts_what_a_fresh_read_does(llm, kv_q8):
     fresh = finish(reader.seek(final))
     assert np.abs(probabilities(rewound) - probabilities(fresh)).sum() < 0.15
     assert np.abs(rewound - fresh).mean() < 0.2 * np.abs(misheard - fresh).mean()
+
+
+def opening(responder, question):
+    finish(responder.listen(question, may_end=True))
+    reply = responder.reply(Exchange(question, ""))
+    text = "".join(itertools.islice(reply, 4))
+    responder.expect_again(reply)
+    return text
+
+
+@pytest.mark.parametrize("llm", ["llama.cpp", "mlx-lm"], indirect=True)
+def test_drafts_right_wrong_or_aborted_leave_the_reply_as_it_was(llm):
+    responder, question = Responder(load_engine(llm), llm, load_language()), "What is the capital of France?"
+    plain = opening(responder, question)
+    opening(responder, "Who wrote Hamlet")
+    assert opening(responder, question) == plain
+    looks, finished = itertools.count(), False
+    with aborting.abortable(lambda: next(looks) > 0):  # once the model is at work
+        finished = opening(responder, "What is the capital of the land whose flag is blue, white and red")
+    assert not finished and opening(responder, question) == plain
+
+
+def test_an_aborted_pass_leaves_the_recogniser_as_it_was(tiny, speak):
+    recogniser, question = load_recogniser(tiny.stt), speak("What is the capital of France?")
+    looks, finished = itertools.count(), False
+    with aborting.abortable(lambda: next(looks) > 0):
+        finished = recogniser.transcribe(np.tile(question, 5))
+    assert not finished and "france" in words(recogniser.transcribe(question))
 
 
 @pytest.mark.parametrize("llm", ["llama.cpp", "qwen3"], indirect=True)

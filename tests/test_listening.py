@@ -52,7 +52,7 @@ def test_the_rules():
     assert published == pytest.approx([1.2, 0.75, 0.3])
     assert wait_s({"turn.rule": "fixed"}, 1, 1, 0) == wait_s({}, None, None, 0) == 0.7
     sure = wait_s({}, 0.5, 0.99, 0)
-    assert sure < 0.2
+    assert sure < 0.25
     assert min(wait_s({}, 0.001, 0.9, 0), wait_s({}, 0.1, 0.02, 0), wait_s({}, 0.5, 0.99, 0.9)) > 0.45
     assert wait_s({}, 0.5, None, 0) < wait_s({}, 0.001, None, 0)
     assert wait_s({}, None, 0.99, 0) < wait_s({}, None, 0.1, 0)
@@ -114,6 +114,19 @@ def test_a_pass_costs_the_same_two_minutes_in(only_at_pauses):
         text = window.transcribe(window.length, at_pause=only_at_pauses)
     assert text.split() == [str(second) for second in range(1, 121)]
     assert recogniser.longest <= (LONGEST if only_at_pauses else 5 * RATE_HZ)
+
+
+@pytest.mark.parametrize("whole", ["Remind me to call the bank at nine.", "Remind me to call. The bank at nine."])
+def test_freezing_neither_adds_nor_loses_the_end_of_a_sentence(whole):
+    class Script:
+        texts = iter([whole, "Remind me to call.", "The bank at nine."])
+
+        def transcribe(self, samples):
+            return next(self.texts)
+
+    window = Window(Script(), ENGLISH, freeze_after_s=4)
+    window.extend(np.concatenate([hiss(3, 0.1), hiss(0.2, 1e-4), hiss(1.3, 0.1)]))
+    assert window.transcribe(4 * RATE_HZ, at_pause=False) == window.transcribe(window.length, at_pause=False) == whole
 
 
 @pytest.mark.parametrize(

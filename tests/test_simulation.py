@@ -4,6 +4,7 @@ from fastvoice.dialogue import events, recovery
 from fastvoice.dialogue.replying import Replying
 from fastvoice.dialogue.ringer import Ringer
 from fastvoice.dialogue.turn import Outcome, Turn
+from fastvoice.dialogue.turns import Turns
 from stages.stt.transcriber import Transcriber
 from tests.simulation.schedule import violation
 
@@ -67,12 +68,17 @@ def remember_what_was_written(patch):
     patch.setattr(Replying, "played", claim_all)
 
 
+def never_undo(patch):
+    patch.setattr(Turns, "undo_early_calls", lambda turns: None)
+
+
 @pytest.mark.parametrize(
     ("put_back", "symptom"),
     [
         (transcribe_what_is_left, "part of a sentence"),
         (remove_alarms_when_due, "removed unheard"),
         (wait_for_a_dead_model, "hang"),
+        (never_undo, "part of a sentence"),
         (retry_after_a_tool, "ran twice"),
         (remember_what_was_written, "the history holds"),
     ],

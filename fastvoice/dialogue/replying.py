@@ -9,6 +9,7 @@ from fastvoice.dialogue.plan import Plan
 from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import END_UNHEARD, Turns
+from stages.floor import Mark
 from stages.language import Language
 from stages.messages import Timeline
 from stages.messages.speaking import Chunk, End, Play, Played
@@ -172,6 +173,7 @@ class Replying:
         if turn.calls:
             reply.times.tools_done = self._turns.now
         reply.report_due = True
+        self._turns.floor.note(reply.epoch, Mark.SOUND_PENDING, 1)
         self._turns.send("audio_out", Play(reply.epoch, turn.output, turn.cue))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from stages.audio import RATE_HZ, SILENCE, Samples
 from stages.language import Language
+from stages.language.words import left_open, words
 from stages.stt.cleanup import clean
 from stages.stt.engines import Recogniser
 
@@ -29,7 +30,9 @@ class Window:
         self._freeze_after = int(freeze_after_s * RATE_HZ)
         self._recogniser = recogniser
         self._language = language
-        self._frozen: list[str] = []
+        self._frozen = ""
+        self._latest = ""  # the text of the rest, at the last pass
+        self._cut_in_sentence = False
         self._parts = [SILENCE]
         self._cut = 0  # samples dropped from the front
         self.length = 0
@@ -46,8 +49,13 @@ class Window:
             self._freeze(point, self._recognise(point))
         if not at_pause:  # at a pause the user is waiting
             self._freeze_at_a_gap(self._parts[0][: length - self._cut])
-        text = self._recognise(length - self._cut)
-        return " ".join(filter(None, [*self._frozen, text]))
+        self._latest = self._recognise(length - self._cut)
+        return self._after_frozen(self._latest)
+
+    def _after_frozen(self, text: str) -> str:
+        if self._cut_in_sentence:
+            return self._language.joined(self._frozen, text)
+        return f"{self._frozen} {text}".strip()
 
     def _freeze_at_a_gap(self, samples: Samples) -> None:
         if len(samples) <= self._freeze_after:
@@ -61,6 +69,10 @@ class Window:
         return clean(self._recogniser.transcribe(self._parts[0][:size]), self._language)
 
     def _freeze(self, size: int, text: str) -> None:
-        self._frozen.append(text)
+        """A recogniser closes whatever it is given. The last pass heard on, and knows whether a sentence ends here."""
+        self._frozen = self._after_frozen(text)
+        last_word = words(text)[-1:]
+        closing = (part for part in self._latest.split()[:-1] if left_open(part) != part.rstrip(","))
+        self._cut_in_sentence = not any(words(part)[-1:] == last_word for part in closing)
         self._parts[0] = self._parts[0][size:]
         self._cut += size

@@ -40,16 +40,22 @@ class TtsActor(Actor):
         if floor.state(first.epoch) is State.COMMITTED and floor.noted(first.epoch, Mark.CHUNKS_VOICED):
             self._opening = None  # no sound is kept from one turn for the next
         if isinstance(first, End):
-            self.send("audio_out", first)
+            self._pass_on(first)
         elif floor.is_live(first.epoch):
             self._windows = self._windows or self._speak(first)
             with self.abortable(lambda message: not floor.is_live(first.epoch) and _differs(message, first.spoken)):
                 if sound := next(self._windows, None):
-                    self.send("audio_out", sound)
+                    self._pass_on(sound)
                     return BUSY
         self._queue.popleft()
         self._windows = None
         return BUSY
+
+    def _pass_on(self, message: Sound | End) -> None:
+        self.send("audio_out", message)
+        floor = self.floors[message.conversation]
+        if floor.noted(message.epoch, Mark.SOUND_PENDING):
+            floor.note(message.epoch, Mark.SOUND_PENDING, 0)
 
     def _expect(self, spoken: str) -> Take:
         if not self._opening or self._opening.spoken != spoken:

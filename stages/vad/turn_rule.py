@@ -14,7 +14,7 @@ from stages.settings import TurnSettings
 SHIPPED_FIT = Path(__file__).with_name("turn_fit.json")
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
 JUDGED_SILENCE_S = 0.08  # Smart Turn hears this much of the pause
-SHORTEST_S, LONGEST_S = 0.15, 1.2
+SHORTEST_S, LONGEST_S = 0.2, 1.2
 FLUENT_PAUSE_S = 0.15
 # Models differ most in how extreme their q_end gets. Within these log-odds, one fit serves them all.
 Q_END_LEAST, Q_END_MOST = -8, 0

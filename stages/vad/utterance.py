@@ -107,7 +107,9 @@ class OpenUtterance:
             return
         self._floor.pause(PAUSE_LAPSES_S)
         needed_s = self._needed_silence_s()
-        if silence_s + 1e-6 >= needed_s and not self._segmenter.sound_is_starting:
+        # Until there is something to play, ending the turn gains nothing, and the user may yet go on.
+        awaits_sound = self._floor.noted(self._draft, Mark.SOUND_PENDING) and silence_s < GIVE_UP_WAITING_S
+        if silence_s + 1e-6 >= needed_s and not (awaits_sound or self._segmenter.sound_is_starting):
             self._commit(due=self.times.speech_end + needed_s)
 
     def _commit(self, due: float) -> None:

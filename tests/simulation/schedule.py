@@ -17,6 +17,8 @@ SENTENCES = {
     "set gauge to {}": ("gauge", {}),
     "set gauge to {} in the office": ("gauge", {"room": "office"}),
     "please do not set gauge to {}": None,
+    "start timer {}": ("timer", {}),
+    "start timer {} in the office": ("timer", {"room": "office"}),
     "tune {}": ("gauge", {}),
     "unlock door {}": ("unlock", {}),
     "yes": None,

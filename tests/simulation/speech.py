@@ -7,7 +7,10 @@ import itertools
 
 import numpy as np
 
-WORDS = ["", *"why is the sky blue set gauge to in office please do not stop yeah yes unlock door tune".split()]
+WORDS = [
+    "",
+    *"why is the sky blue set gauge to in office please do not stop yeah yes unlock door tune start timer".split(),
+]
 WORDS += map(str, range(100))
 QUIET = np.float32([1e-4])
 WORD_FRAMES = 8

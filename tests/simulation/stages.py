@@ -186,7 +186,9 @@ class Llm(Process):
 
 class Tts(Process):
     def handle(self, message):
-        self.send("audio_out", message)
+        if isinstance(message, Chunk | End):
+            self.send("audio_out", message)
+            self.floor.note(message.epoch, Mark.SOUND_PENDING, 0)
 
 
 class Playback:

@@ -32,6 +32,12 @@ TOOLS = [
         {"properties": LEVEL | {"room": {"enum": ["office"]}}},
         templates=["[set] [gauge] [to] {level} [in] [the] [{room}]"],  # so that most parts of a sentence match
     ),
+    ToolSpec(
+        "timer",
+        "Start a timer. It can be undone, and so starts early.",
+        {"properties": LEVEL | {"room": {"enum": ["office"]}}},
+        templates=["start timer {level} [in] [the] [{room}]"],
+    ),
     ToolSpec("unlock", "Unlock a door.", {"properties": LEVEL}, templates=["unlock door {level}"]),
 ]
 
@@ -49,6 +55,9 @@ class ScriptedRouter(Router):
         if call := self._match(question):
             return self._confirmed(Plan(calls=(call,)))
         return Plan("chat", chat=Exchange(question, ""), shortlist=tuple(TOOLS) if question.startswith("tune") else ())
+
+    def can_undo(self, call):
+        return call.name == "timer"
 
     def vet(self, call, plan, question, context):
         return Plan("tool", (call,)) if call else Plan("chat", chat=plan.chat)
@@ -82,6 +91,7 @@ class World:
         self.playbacks = []
         self.remembered = []
         self.calls = []  # each with all that had been played before it
+        self.undone = []
         self.removed_alarms = []  # likewise
         self._retries = {}
         kinds = {SUPERVISOR: Supervisor, "vad": Vad, "stt": Stt, "llm": Llm, "tts": Tts, "audio_out": AudioOut}
@@ -143,6 +153,9 @@ class World:
                 self.calls.append((action.call, self.played()))
                 finished = events.ToolFinished(action.call, ok=self.chance.random() < 0.9, result="It is done.")
                 self._supervisor.later(self.chance.expovariate(3), self.tell, finished)
+            case events.UndoTool():
+                self.undone.append(action.call)
+                self.calls = [made for made in self.calls if made[0] is not action.call]
             case events.AlarmHeard() if self.chance.random() < 0.7:  # or else the write fails
                 self.alarms.pop(action.alarm.key, None)
                 self.removed_alarms.append((action.alarm.key, self.played()))
