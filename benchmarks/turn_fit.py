@@ -19,7 +19,7 @@ from stages.settings import Settings
 from stages.vad.turn_rule import SHIPPED_FIT, Evidence, Fit
 
 # A longer wait always cuts off less, so the fit takes the longest that keeps within these median waits.
-FLUENT_WAIT_S, HESITANT_WAIT_S = 0.24, 0.8
+FLUENT_WAIT_S, HESITANT_WAIT_S = 0.22, 0.7
 HESITANT_AFTER_S = 0.4  # of a pause inside the sentence
 SHRINKAGE = 0.3
 

@@ -33,6 +33,7 @@ class Mark(IntEnum):
     Q_END = 3
     CHUNKS_VOICED = 4
     SOUND_PENDING = 5  # 1 from when a reply is begun until its first sound is ready
+    WORDS = 6  # how many the question has
 
 
 _LIVE = (State.DRAFT, State.COMMITTED)

@@ -54,6 +54,7 @@ def test_the_rules():
     sure = wait_s({}, 0.5, 0.99, 0)
     assert sure < 0.25
     assert min(wait_s({}, 0.001, 0.9, 0), wait_s({}, 0.1, 0.02, 0), wait_s({}, 0.5, 0.99, 0.9)) > 0.45
+    assert wait_s({}, 0.1, 0.9, 0, 8) < wait_s({}, 0.1, 0.9, 0, 3) == wait_s({}, 0.1, 0.9, 0, 1)
     assert wait_s({}, 0.5, None, 0) < wait_s({}, 0.001, None, 0)
     assert wait_s({}, None, 0.99, 0) < wait_s({}, None, 0.1, 0)
     assert wait_s({"turn.patience": 2}, 0.5, 0.99, 0) == pytest.approx(2 * sure)
@@ -67,7 +68,7 @@ def test_a_fit_learns_which_evidence_matters_and_can_be_loaded(tmp_path):
         return Pauses(inner, Evidence(chance.uniform(0.1, 0.5), chance.random(), pause_s), pause_s)
 
     save(fit := fitted([clip(pause_s) for pause_s in [0, 0.5] * 100]), tmp_path / "fit.json")
-    _, of_words, of_sound = fit.weights["words+sound"]
+    *_, of_words, of_sound = fit.weights["words+sound"]
     assert of_words > 5 * abs(of_sound)
     own = {"turn.fit": str(tmp_path / "fit.json")}
     assert wait_s(own, 0.3, 0.5, 0) < 0.3 < 0.9 < wait_s(own, 0.005, 0.5, 0)

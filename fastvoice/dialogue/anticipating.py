@@ -10,6 +10,7 @@ from stages.messages.speaking import Prevoice
 from stages.messages.writing import Exchange, Read
 from stages.settings import Settings
 from stages.tts.chunker import Chunker
+from stages.vad.turn_rule import MANY_WORDS
 
 
 class Anticipating:
@@ -50,6 +51,7 @@ class Anticipating:
         if self._drafts and turn.phase is not Phase.REPLYING:
             self._prevoice(plan)
         if epoch and plan.is_whole_command:
+            turns.floor.note(epoch, Mark.WORDS, MANY_WORDS)  # however short, it is complete
             turns.floor.note(epoch, Mark.Q_END, 1)  # surer than the model could be, and sooner
         else:
             turns.send("llm", Read(history, turn.text, epoch, draft=self._drafts and not epoch and plan.is_only_chat))

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import Turns
-from stages.floor import State
+from stages.floor import Mark, State
 from stages.language import Language, Remark
 from stages.language.words import words
 from stages.messages.hearing import Ended, Transcript, Utterance
@@ -138,6 +138,7 @@ class Hearing:
         turn.text = self._language.joined(turn.opening, transcript.text)
         self._turns.publish("hearing", text=turn.text)
         if self._floor.is_live(transcript.epoch):
+            self._floor.note(transcript.epoch, Mark.WORDS, len(turn.text.split()))
             turn.reply = Reply(transcript.epoch, transcript.times)
             turn.enter(Phase.WAITING)
 

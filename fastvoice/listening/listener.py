@@ -108,6 +108,7 @@ class Listener:
         self.transcript = "" if invented else transcript.text
         if self.transcript:
             q_end = finish(self._responder.listen(self.transcript, may_end=bool(transcript.epoch)))
+            self._floor.note(transcript.epoch, Mark.WORDS, len(self.transcript.split()))
             self._floor.note(transcript.epoch, Mark.Q_END, q_end)
         else:
             self._floor.drop(transcript.epoch)

@@ -18,6 +18,7 @@ SHORTEST_S, LONGEST_S = 0.2, 1.2
 FLUENT_PAUSE_S = 0.15
 # Models differ most in how extreme their q_end gets. Within these log-odds, one fit serves them all.
 Q_END_LEAST, Q_END_MOST = -8, 0
+FEW_WORDS, USUAL_WORDS, MANY_WORDS = 3, 6, 8  # the lower bound spares "hello" the longest wait
 
 
 class Evidence(NamedTuple):
@@ -26,6 +27,7 @@ class Evidence(NamedTuple):
     q_end: float | None  # by the words
     by_sound: float | None
     hesitation_s: float  # the longest recent pause: whoever has stopped to think once may do so again
+    word_count: float | None = None  # few sentences are over after a word or two
 
     @property
     def sources(self) -> str:
@@ -34,7 +36,7 @@ class Evidence(NamedTuple):
 
     @property
     def features(self) -> list[float]:
-        features = [1.0]
+        features = [1.0, math.log(min(max(self.word_count or USUAL_WORDS, FEW_WORDS), MANY_WORDS))]
         if self.q_end is not None:
             features.append(min(max(_log_odds(self.q_end), Q_END_LEAST), Q_END_MOST))
         if self.by_sound is not None:

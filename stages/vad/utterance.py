@@ -128,7 +128,8 @@ class OpenUtterance:
         awaits_judge = may_wait and self._judge is not None and by_sound is None
         if awaits_words or awaits_judge:
             return math.inf
-        return self._rule(Evidence(q_end, by_sound, self._segmenter.hesitation_s))
+        word_count = self._floor.noted(self._draft, Mark.WORDS)
+        return self._rule(Evidence(q_end, by_sound, self._segmenter.hesitation_s, word_count))
 
     def _by_sound(self) -> float | None:
         spare_frames = round((self._segmenter.silence_s - JUDGED_SILENCE_S) / FRAME_S)
