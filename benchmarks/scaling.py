@@ -56,6 +56,8 @@ async def _flatness(bench: Bench) -> None:
         "30 s question": {},
         "longest reply": {"llm.max_tokens": 256},
     }
+    if bench.options.quick:
+        variants = {name: variants[name] for name in ("short", "30 s question")}
     async with contextlib.AsyncExitStack() as stack:
         pipelines = {
             name: await stack.enter_async_context(bench.pipeline(changes)) for name, changes in variants.items()

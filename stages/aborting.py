@@ -21,6 +21,10 @@ class _Checks(NamedTuple):
 _checks = ContextVar[_Checks | None]("checks", default=None)
 
 
+def never() -> bool:
+    return False
+
+
 class Overtaken(Exception):
     pass
 
@@ -54,7 +58,7 @@ _watcher = functools.cache(_Watcher)
 
 
 @contextlib.contextmanager
-def abortable(is_overtaken: Check, gives_way: Check = bool) -> Iterator[None]:
+def abortable(is_overtaken: Check, gives_way: Check = never) -> Iterator[None]:
     """Leave the block at its current or next call of a model, as soon as `is_overtaken`.
 
     A model that is able to also stands still for as long as `gives_way`.

@@ -44,7 +44,7 @@ class Actor(ABC):
         self.send(SUPERVISOR, message)
 
     def abortable(
-        self, overtakes: Callable[[Message], bool], gives_way: aborting.Check = bool
+        self, overtakes: Callable[[Message], bool], gives_way: aborting.Check = aborting.never
     ) -> AbstractContextManager[None]:
         """Leave the block, even from inside a model, when a message arrives that `overtakes` its work.
 
