@@ -4,6 +4,7 @@ import argparse
 import json
 import logging
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -95,6 +96,7 @@ def main() -> None:
 if __name__ == "__main__":
     logging.getLogger("fastvoice.models").addHandler(logging.StreamHandler())
     logging.getLogger("fastvoice.models").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is stopped too
     try:
         main()
     except FastVoiceError as error:

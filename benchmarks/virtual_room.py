@@ -63,7 +63,9 @@ class Room:
     def play(self, samples: Samples, speech: slice = slice(0)) -> None:
         bus = np.zeros((len(samples), 3), np.float32)
         bus[:, MICROPHONE], bus[speech, MARKER] = samples, 0.5
-        subprocess.run(self.client("--device=bus", "--latency-msec=200"), input=to_pcm(bus).tobytes(), check=True)
+        with tempfile.NamedTemporaryFile() as file:  # at the end of a pipe, pacat would spin on a whole core
+            to_pcm(bus).tofile(file.name)
+            subprocess.run(self.client("--device=bus", "--latency-msec=200", "--raw", file.name), check=True)
 
 
 def _pour(blocks: Iterable[bytes], pipe: IO[bytes] | None) -> None:

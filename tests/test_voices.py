@@ -143,7 +143,7 @@ def test_kokoro_speaks_in_bounded_runs_one_at_a_time(heart, monkeypatch):
 def test_kokoro_does_not_start_espeak_again(tiny, heart, monkeypatch):
     """That can corrupt its phonemes, depending on how memory happens to be laid out."""
     monkeypatch.setattr("piper.espeakbridge.initialize", lambda _: pytest.fail("espeak was started twice"))
-    monkeypatch.setattr("stages.tts.kokoro.open_session", lambda *_: None)
+    monkeypatch.setattr("stages.onnx_session.open_session", lambda *_: None)
     monkeypatch.setattr("stages.tts.kokoro.Kokoro._synthesise", lambda *_: np.full(100, 0.1, np.float32))
     load_voice(config.changed(tiny.tts, {"voice": str(locate.voice(HEART))}))
 
