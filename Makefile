@@ -5,7 +5,7 @@ export PATH := $(PATH):$(HOME)/.local/bin:/opt/homebrew/bin
 export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OFF -DGGML_OPENMP=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: demo install models smart-turn kokoro-voices dev test test-fast lint bench constraints
+.PHONY: demo install models smart-turn kokoro-voices dev test test-fast interop lint bench constraints
 
 demo: models
 	$(BIN)/fastvoice say --profile $(PROFILE) --out question.wav "What is the capital of France?"
@@ -51,6 +51,17 @@ test: lint smart-turn
 
 test-fast: dev
 	$(BIN)/pytest -m "not models"
+
+# Against real programs, in a network that has only loopback. Linux only.
+interop: dev smart-turn .interop/.installed
+	$(BIN)/fastvoice models pull --profile tiny
+	$(BIN)/fastvoice models pull --profile small
+	$(BIN)/fastvoice models pull --profile tiny --llm HuggingFaceTB/SmolLM2-1.7B-Instruct
+	scripts/loopback-only.sh $(BIN)/pytest -rP $(or $(TESTS),tests/interop)
+
+.interop/.installed: scripts/interop.sh tests/interop/home-assistant.txt
+	scripts/interop.sh
+	touch $@
 
 lint: dev
 	$(BIN)/ruff check .

@@ -11,6 +11,8 @@ Probability = Annotated[float, Meta(ge=0.01, le=0.99)]
 Count = Annotated[int, Meta(ge=0, le=1000)]
 Name = Annotated[str, Meta(min_length=1)]
 
+ONLY_MODEL = "auto"  # as `llm.model`: the one that the server has
+
 
 class Section(Struct, forbid_unknown_fields=True):
     pass
@@ -64,6 +66,9 @@ class SttSettings(Section):
 class LlmSettings(Section):
     model: Name
     engine: Literal["auto", "llama.cpp", "mlx-lm"]
+    url: str
+    api_key_file: str
+    timeout_s: Annotated[float, Meta(ge=0.5, le=300)]
     threads: Annotated[int, Meta(ge=0, le=64)]
     system_prompt: Annotated[str, Meta(max_length=20_000)]
     max_tokens: Annotated[int, Meta(ge=1, le=4096)]
@@ -95,6 +100,12 @@ class ServerSettings(Section):
     token_file: str = ""
 
 
+class HomeAssistantSettings(Section):
+    url: str
+    token_file: str
+    confirm_opening: bool
+
+
 class ToolSettings(Section):
     enabled: bool
     builtin: bool
@@ -107,6 +118,7 @@ class ToolSettings(Section):
     timeout_s: Annotated[float, Meta(ge=0.1, le=120)]
     max_calls: Annotated[int, Meta(ge=1, le=16)]
     max_result_chars: Annotated[int, Meta(ge=20, le=20_000)]
+    home_assistant: HomeAssistantSettings
     servers: dict[str, ServerSettings]
     templates: dict[str, list[str]]
 

@@ -100,7 +100,7 @@ class Live:
             self.assistant.reset()
 
         self.start(reset()).result()
-        until(lambda: not self.assistant.dialogues[LOCAL].open_turns)
+        until(lambda: not self.open_turns)
         self.events.clear()
 
     def until_replying(self):
@@ -108,6 +108,10 @@ class Live:
 
     def pid(self, stage):
         return self.assistant.supervisor.processes[stage].child.pid
+
+    @property
+    def open_turns(self):
+        return self.assistant.dialogues[LOCAL].open_turns
 
     @property
     def history(self):

@@ -66,6 +66,17 @@ def test_installing_twice_starting_and_uninstalling(agent, home):
     assert not agent.installed and not agent.is_running()
 
 
+def test_the_app_is_rebuilt_only_when_it_has_changed(agent, home):
+    agent.install(["daemon"])
+    info = next(home.rglob("Info.plist"))
+    (mark := info.with_name("mark")).touch()
+    agent.install(["daemon"])
+    assert mark.exists()
+    info.write_bytes(plistlib.dumps({"CFBundleVersion": "0"}))
+    agent.install(["daemon"])
+    assert not mark.exists() and "NSLocalNetworkUsageDescription" in plistlib.loads(info.read_bytes())
+
+
 def test_a_refused_install_leaves_no_file(agent, home):
     (home / "broken").touch()
     with pytest.raises(FastVoiceError, match="failed with 5"):

@@ -8,10 +8,12 @@ import sys
 import threading
 
 import uvloop
+from aiohttp import web
 
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools.toolbox import ToolRunner
 from stages.messages.writing import ToolCall
+from tests.servers import Server
 from tests.support import ROOT, built_in_skills, settings
 
 EXAMPLES = ROOT / "examples"
@@ -21,6 +23,13 @@ def slow() -> str: time.sleep(60)
 def crash() -> str: os._exit(1)
 def wrong() -> str: raise ValueError("a raw error")
 def loud(count: int) -> str: print("noise"); return "x" * count
+"""
+PREFIXED_SERVER = """
+from mcp.server import MCPServer
+server = MCPServer("bell", instructions="Ring only once.")
+for name in "bell__Ring", "bell__Mute":
+    server.add_tool(lambda: "Done.", name=name)
+server.run()
 """
 
 
@@ -123,3 +132,21 @@ def test_the_weather_from_a_local_service(home):
         )
         service.shutdown()
     assert results[0] == (True, "In Oslo it is snowy and -3°C.") and not results[1][0]
+
+
+def test_a_servers_instructions_are_kept_and_its_prefixes_may_be_left_out(home):
+    (home / "server.py").write_text(PREFIXED_SERVER)
+    runner, _ = run_tools({**stdio(home / "server.py", allow=["Ring"]), "tools.confirm": ["Ring"]})
+    assert [(s.name, s.instructions) for s in runner.specs if not s.built_in] == [("bell__Ring", "Ring only once.")]
+    assert not runner.warnings
+
+
+def test_a_wrong_token_is_named(home):
+    async def refuse(_):
+        raise web.HTTPUnauthorized
+
+    (home / "token").write_text("wrong")
+    with Server([web.route("*", "/mcp", refuse)]).running() as server:
+        entry = {"url": f"{server.url}/mcp", "allow": ["*"], "token_file": str(home / "token")}
+        runner, _ = run_tools({"tools.servers.home": entry})
+    assert "did not accept the token" in runner.warnings[0]

@@ -52,8 +52,9 @@ def _add_shared_flags(command: argparse.ArgumentParser) -> None:
     command.add_argument("--profile", metavar="NAME", help="default, small, tiny, fastvoice-paper or rewind-paper")
     command.add_argument("--config", metavar="FILE", type=Path, help="a TOML file of settings")
     command.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may be repeated")
-    for flag, what in ("stt", "recogniser"), ("llm", "language model"), ("voice", "Piper or Kokoro voice"):
-        command.add_argument(f"--{flag}", metavar="NAME", help=f"the {what}: a hub name or a local path")
+    command.add_argument("--stt", metavar="NAME", help="the recogniser: a hub name or a local path")
+    command.add_argument("--llm", metavar="NAME", help="the language model: likewise, or a server's http:// address")
+    command.add_argument("--voice", metavar="NAME", help="the Piper or Kokoro voice: a hub name or a local path")
     command.add_argument("--json", action="store_true", help="print one JSON object a line")
 
 

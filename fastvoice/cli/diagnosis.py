@@ -95,6 +95,8 @@ async def _turn(prepared: models.Prepared) -> list[Finding]:
         findings = [Finding("stages", "ok", f"all five were ready in {time.monotonic() - started:.1f} s")]
         findings += [Finding("tools", "warning", warning) for warning in assistant.tools.warnings]
         turns = await Requests(assistant).hear(question)
+        if problem := assistant.problems.get("llm"):
+            return [*findings, Finding("llm", "failed", problem)]
     if not turns or not (times := turns[-1].played.times):
         raise FastVoiceError("a test question got no answer; try --profile tiny to tell a model's fault from ours")
     heard, reply = turns[-1].text, turns[-1].played.text

@@ -15,13 +15,13 @@ def models(arguments: Namespace) -> None:
     settings = configured.settings
     names = {
         "stt": settings.stt.model,
-        "llm": settings.llm.model,
+        "llm": "" if settings.llm.url else settings.llm.model,
         "voice": settings.tts.voice,
         "turn": settings.turn.model,
         "tools": settings.tools.model if settings.tools.enabled else "",
     }
     if arguments.action == "pull":
-        names |= prepare(configured, retry=True).models
+        names |= {kind: name for kind, name in prepare(configured, retry=True).models.items() if names[kind]}
     rows = [{"kind": kind, "name": name, "cached": is_local(name)} for kind, name in names.items() if name]
     if arguments.json:
         for row in rows:

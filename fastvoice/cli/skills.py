@@ -55,14 +55,16 @@ async def _describe_here(settings: Settings, sentence: str | None) -> dict[str, 
     runner = ToolRunner(settings.tools, built_in, on_change=lambda: None)
     router = Router(settings.tools, load_language(), built_in)
     tasks = Tasks()
-    await runner.connect(tasks)
-    await tasks.cancel()
-    for warning in runner.warnings:
-        log.warning(warning)
-    if sentence:
-        router.load()
-        router.use_tools(runner.specs)
-    return describe_tools(runner.specs, router, sentence)
+    try:
+        await runner.connect(tasks, settings.stt.language)
+        for warning in runner.warnings:
+            log.warning(warning)
+        if sentence:
+            router.load()
+            router.use_tools(runner.specs, runner.house)
+        return await describe_tools(runner, router, sentence)
+    finally:
+        await tasks.cancel()
 
 
 def timers(arguments: Namespace) -> None:

@@ -167,4 +167,7 @@ async def _perform_here(request: Request, prepared: models.Prepared, stages: Col
     async with Assistant.running(prepared, stages) as assistant:
         for warning in assistant.tools.warnings if "llm" in stages else ():
             log.warning(warning)
-        return await perform(request, Requests(assistant))
+        result = await perform(request, Requests(assistant))
+        if problem := assistant.problems.get("llm"):
+            log.warning(problem)
+        return result

@@ -13,6 +13,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import inspect
 
+from fastvoice.config.addresses import settle_addresses, with_server_named
 from fastvoice.config.checks import check, nearest
 from fastvoice.config.tables import Table, flatten, merge, nest
 from fastvoice.storage import paths
@@ -35,18 +36,16 @@ class Config:
 
 
 def load(file: Path | None = None, flags: Table | None = None) -> Config:
-    flags = flags or {}
+    flags = with_server_named(flags or {})
     default_file = paths.config_file()
-    own = read_toml(file or default_file) if file or default_file.exists() else {}
+    own = with_server_named(read_toml(file or default_file)) if file or default_file.exists() else {}
     chosen = merge(own, flags)
     defaults = read_toml(paths.DATA / "defaults.toml")
     given = dict(flatten(merge(defaults, chosen)))
     table = merge(defaults, profile(given.get("profile"), given.get("stt.language")), chosen)
     check(table, inspect.type_info(Settings), "", known=dict(flatten(defaults)))
     settings = msgspec.convert(table, Settings)
-    for name, server in settings.tools.servers.items():
-        if bool(server.command) == bool(server.url):
-            raise BadInput(f"tools.servers.{name} needs either a command or a url")
+    settle_addresses(settings, chosen)
     return Config(settings, chosen, merge(own, flags) if file else flags)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fastvoice.dialogue.routing.home import Matches
 from fastvoice.dialogue.turn import Turn
 from stages.messages import Message
 from stages.messages.writing import ToolCall
@@ -50,6 +51,12 @@ class ToolFinished:
 
 
 @dataclass
+class Consulted:
+    epoch: int
+    matches: Matches | None  # None if Home Assistant did not answer
+
+
+@dataclass
 class StageLost:
     """All that was sent to this stage so far may be lost. All that is sent from now on reaches its successor."""
 
@@ -64,7 +71,7 @@ class Halted:
     cause: str
 
 
-Event = Message | Requested | Interrupt | Reset | Tick | ToolFinished | StageLost | Halted
+Event = Message | Requested | Interrupt | Reset | Tick | ToolFinished | Consulted | StageLost | Halted
 
 
 # Actions
@@ -92,6 +99,15 @@ class UndoTool:
 
 
 @dataclass
+class Consult:
+    """Ask Home Assistant what these sentences would do. Answer with one `Consulted`, in time."""
+
+    epoch: int
+    sentences: tuple[str, ...]
+    patience_s: float
+
+
+@dataclass
 class Publish:
     event: str
     details: dict[str, Any]
@@ -109,4 +125,4 @@ class AlarmHeard:
     alarm: Alarm
 
 
-Action = Send | RunTool | UndoTool | Publish | Finished | AlarmHeard
+Action = Send | RunTool | UndoTool | Consult | Publish | Finished | AlarmHeard

@@ -6,7 +6,7 @@ from typing import Literal
 from stages.language.meaning import Topic
 from stages.messages.writing import Exchange, ToolCall, ToolSpec
 
-Route = Literal["template", "tool", "chat"]
+Route = Literal["template", "home_assistant", "tool", "chat"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Plan:
     # If the model must pick a call first, and all the above is what happens when it picks none
     shortlist: tuple[ToolSpec, ...] = ()
     must_pick: bool = False
+
+    # If Home Assistant must be asked about these sentences first, and all the above is what happens when it knows none
+    consult: tuple[str, ...] = ()
 
     @property
     def asks(self) -> bool:

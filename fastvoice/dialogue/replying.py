@@ -4,9 +4,10 @@ import re
 
 from msgspec.structs import replace
 
-from fastvoice.dialogue.events import RunTool, ToolFinished
+from fastvoice.dialogue.events import Consult, Consulted, RunTool, ToolFinished
 from fastvoice.dialogue.plan import Plan
 from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.routing.home import COMMAND, QUESTION
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import END_UNHEARD, Turns
 from stages.floor import Mark
@@ -15,7 +16,10 @@ from stages.messages import Timeline
 from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, Exchange, ToolCall, Write, Wrote
 from stages.settings import Settings
-from stages.tts.chunker import Chunker
+from stages.tts.chunker import Chunker, ends_sentence
+
+HOME_PATIENCE_S = 3
+HOME_PATIENCE_BEFORE_CHAT_S = 0.25
 
 
 class Replying:
@@ -73,10 +77,25 @@ class Replying:
             turn.reply.written = wrote.text
             turn.reply.work = wrote.work
             turn.reply.cut_short = wrote.cut_short
+            turn.reply.broke_off = wrote.broke_off
+
+    def consulted(self, consulted: Consulted) -> None:
+        turns = self._turns
+        turn = self._answering(consulted.epoch)
+        if not turn or turn.phase is not Phase.CONSULTING:
+            return
+        if consulted.matches is None:
+            self._follow(turn, self._router.without_home(turn.reply.plan))
+        else:
+            self._follow(turn, self._router.route(turn.text, turns.context, turns.history.exchanges, consulted.matches))
 
     def chose(self, chose: Chose) -> None:
         turn = self._answering(chose.epoch)
-        if turn and turn.phase is Phase.CHOOSING:
+        if not turn or turn.phase is not Phase.CHOOSING:
+            return
+        if chose.apology:
+            self._follow(turn, Plan(words=chose.apology))
+        else:
             self._follow(turn, self._router.vet(chose.call, turn.reply.plan, turn.text, self._turns.context))
 
     def played(self, played: Played) -> None:
@@ -102,6 +121,11 @@ class Replying:
         reply = turn.reply
         reply.plan = plan
         reply.calls_due = [replace(call) for call in plan.calls]
+        if plan.consult:
+            turn.enter(Phase.CONSULTING)
+            patience_s = HOME_PATIENCE_BEFORE_CHAT_S if plan.is_only_chat else HOME_PATIENCE_S
+            self._turns.actions.append(Consult(reply.epoch, plan.consult, patience_s))
+            return
         reply.by_model = bool(plan.shortlist)
         if plan.shortlist:
             turn.enter(Phase.CHOOSING)
@@ -127,6 +151,8 @@ class Replying:
             self._say(turn, words)
 
     def _told(self, call: ToolCall, focus: tuple[str, ...]) -> str:
+        if call.name in (COMMAND, QUESTION) and call.result:  # it words its own refusals
+            return call.result if ends_sentence(call.result) else f"{call.result}."
         if not call.ok:
             return self._language.say("tool.failed", name=call.name, reason=call.result)
         sentences = re.split(r"(?<=\.) ", call.result)

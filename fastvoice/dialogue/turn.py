@@ -21,6 +21,7 @@ class Kind(Enum):
 class Phase(Enum):
     HEARING = auto()  # the user is speaking, or the transcript is still due
     WAITING = auto()  # for another turn to leave the floor
+    CONSULTING = auto()  # Home Assistant is being asked whether it knows the sentence
     CHOOSING = auto()  # the model is picking a tool from a short list
     HOLDING = auto()  # a tool is next, once the user has surely finished
     ACTING = auto()  # a tool is running
@@ -50,7 +51,8 @@ class Silence(Enum):
 _DRAFT_EXITS = (Phase.HEARING, Phase.DISCARDING, Phase.OVER)
 NEXT_PHASES = {
     Phase.HEARING: {Phase.WAITING, Phase.DISCARDING, Phase.OVER},
-    Phase.WAITING: {Phase.CHOOSING, Phase.HOLDING, Phase.REPLYING, Phase.FEEDING, *_DRAFT_EXITS},
+    Phase.WAITING: {Phase.CONSULTING, Phase.CHOOSING, Phase.HOLDING, Phase.REPLYING, Phase.FEEDING, *_DRAFT_EXITS},
+    Phase.CONSULTING: {Phase.CHOOSING, Phase.HOLDING, Phase.REPLYING, *_DRAFT_EXITS},
     Phase.CHOOSING: {Phase.HOLDING, Phase.REPLYING, *_DRAFT_EXITS},
     Phase.HOLDING: {Phase.ACTING, *_DRAFT_EXITS},
     Phase.ACTING: {Phase.HOLDING, Phase.REPLYING, Phase.OVER},
@@ -60,7 +62,8 @@ NEXT_PHASES = {
     Phase.STOPPING: {Phase.OVER},
     Phase.OVER: set(),
 }
-ON_THE_FLOOR = (Phase.CHOOSING, Phase.HOLDING, Phase.ACTING, Phase.REPLYING, Phase.STOPPING)  # at most one turn is
+# At most one turn is in one of these.
+ON_THE_FLOOR = (Phase.CONSULTING, Phase.CHOOSING, Phase.HOLDING, Phase.ACTING, Phase.REPLYING, Phase.STOPPING)
 
 
 @dataclass
@@ -74,6 +77,7 @@ class Reply:
     by_model: bool = False  # the model is at work on it
     opening: str = ""  # fixed words before the model's
     cut_short: bool = False  # the model had more to say
+    broke_off: bool = False  # the model failed
     report_due: bool = False  # audio out owes a `Played`
     written: str = ""
     work: Work = field(default_factory=Work)

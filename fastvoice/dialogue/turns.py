@@ -118,7 +118,8 @@ class Turns:
     def _remember(self, turn: Turn) -> None:
         """History takes only what was heard."""
         chat = turn.reply.plan.chat
-        if chat and not turn.merged and turn.outcome is not Outcome.FAILED:
+        has_failed = turn.outcome is Outcome.FAILED or turn.reply.broke_off
+        if chat and not turn.merged and not has_failed:
             words = turn.played.text.split()[len(turn.reply.opening.split()) :]
             turn.chat_heard = " ".join(words).removesuffix(self._language.say("dialogue.go_on")).strip()
         if chat and turn.chat_heard:

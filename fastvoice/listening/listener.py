@@ -16,9 +16,9 @@ from stages.audio import Blocks, Samples
 from stages.errors import BadInput
 from stages.floor import Floor, Mark
 from stages.language import load_language
-from stages.llm.engine import load_engine
-from stages.llm.responder import Responder
+from stages.llm.backend import load_backend
 from stages.llm.rewind import finish
+from stages.llm.writer import note_q_end
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Ended, Speech, Transcript
 from stages.messages.writing import Exchange
@@ -54,7 +54,7 @@ class Listener:
         self._transcriber = Transcriber(
             load_recogniser(ready.stt), self._language, ready.stt.freeze_after_s, self._floor.clock, self._read
         )
-        self._responder = Responder(load_engine(ready.llm), ready.llm, self._language)
+        self._responder = load_backend(ready.llm, self._language, on_news=lambda: None, on_problem=lambda _: None)
         self._smart_turn = SmartTurn(Path(ready.turn.model)) if hears_sound(ready.turn) else None
         self._ear = Ear(ready, self._floor, self._judge if self._smart_turn else None, self._take)
         self.start()
@@ -87,7 +87,7 @@ class Listener:
         exchange = Exchange(self.transcript, "")
         reply = self._responder.reply(Exchange(self.transcript, ""))
         try:
-            for text in filter(None, Visible().filter(reply)):
+            for text in filter(None, Visible().filter(reply.pieces())):
                 if reply.is_long and ends_sentence(exchange.reply) and text[0].isspace():
                     break
                 exchange.reply += text
@@ -109,7 +109,7 @@ class Listener:
         if self.transcript:
             q_end = finish(self._responder.listen(self.transcript, may_end=bool(transcript.epoch)))
             self._floor.note(transcript.epoch, Mark.WORDS, len(self.transcript.split()))
-            self._floor.note(transcript.epoch, Mark.Q_END, q_end)
+            note_q_end(self._floor, transcript.epoch, q_end)
         else:
             self._floor.drop(transcript.epoch)
 

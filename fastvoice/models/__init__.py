@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from fastvoice import config
 from fastvoice.config import Config, Table
 from fastvoice.models import hub, kokoro, locate, smart_turn
 from fastvoice.storage import paths
 from stages.errors import BadInput
-from stages.settings import Settings
+from stages.network import is_this_machine, read_token
+from stages.settings import ONLY_MODEL, Settings
 from stages.vad.turn_rule import hears_sound
 from stages.wiring import STAGES
 
@@ -37,7 +39,9 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
     prepared, changes = Prepared(settings, settings), Table()
     if "stt" in stages:
         changes |= _model("stt", locate.recogniser, configured, prepared, retry)
-    if "llm" in stages:
+    if "llm" in stages and settings.llm.url:
+        _model_server(prepared)
+    elif "llm" in stages:
         changes |= _model("llm", locate.language_model, configured, prepared, retry)
     if settings.tools.enabled and ("llm" in stages or "tools" in stages):
         changes |= _embeddings(prepared, retry)
@@ -87,6 +91,14 @@ def _model(
     return {f"{stage}.model": str(found[0]), f"{stage}.engine": found[1]}
 
 
+def _model_server(prepared: Prepared) -> None:
+    llm = prepared.named.llm
+    read_token(llm.api_key_file, "llm.api_key_file")
+    prepared.models["llm"] = llm.url if llm.model == ONLY_MODEL else f"{llm.model} at {llm.url}"
+    if not is_this_machine(host := urlsplit(llm.url).hostname or ""):
+        prepared.warnings.append(f"the model server is not on this machine, so your words are sent to {host}")
+
+
 def _embeddings(prepared: Prepared, retry: bool) -> Table:
     name = prepared.named.tools.model
     if folder := name and _optional(name, lambda: locate.embeddings(name), retry):
@@ -103,7 +115,7 @@ def _listening(prepared: Prepared, retry: bool) -> Table:
         if file := _optional(turn.model, lambda: locate.turn_model(turn.model), retry):
             prepared.models["turn"] = turn.model
         else:
-            prepared.warnings.append("Smart Turn could not be downloaded, so q_end alone ends turns; see `make models`")
+            prepared.warnings.append("Smart Turn could not be downloaded, so it has no say in when a turn ends; see `make models`")
         changes["turn.model"] = str(file or "")
     if listen.mode == "auto":
         changes["listen.mode"] = "open"

@@ -68,7 +68,7 @@ class Assistant:
             assistant.tasks.supervise("watching the timers", assistant._tick)
             if "llm" in stages:  # meanwhile, the stages load
                 await asyncio.to_thread(assistant.router.load)
-                await assistant.tools.connect(assistant.tasks)
+                await assistant.tools.connect(assistant.tasks, assistant.settings.stt.language)
             yield assistant
 
     @property
@@ -160,6 +160,8 @@ class Assistant:
                 self.tasks.spawn(self._run_tool(conversation, action))
             case events.UndoTool():
                 self.tasks.spawn(self.tools.undo(action.call))
+            case events.Consult():
+                self.tasks.spawn(self._consult(conversation, action))
             case events.Publish():
                 self.publish(action.event, **action.details)
             case events.AlarmHeard():
@@ -182,6 +184,13 @@ class Assistant:
         ok, result = await self.tools.run(action.call, action.replaces)
         self._tell(conversation, events.ToolFinished(action.call, ok, result))
 
+    async def _consult(self, conversation: int, action: events.Consult) -> None:
+        matches = None
+        try:
+            matches = await self.tools.match(action.sentences, action.patience_s)
+        finally:  # the turn waits for this
+            self._tell(conversation, events.Consulted(action.epoch, matches))
+
     async def _tick(self) -> None:
         sleep = SleepMeter()
         while True:
@@ -194,11 +203,13 @@ class Assistant:
             await asyncio.sleep(TICK_S)
 
     def _share_tools(self) -> None:
-        self.router.use_tools(self.tools.specs)
+        self.router.use_tools(self.tools.specs, self.tools.house)
         self._share_vocabulary()
 
     def _share_vocabulary(self) -> None:
-        if self.settings.stt.bias and (expected := expected_words(self.tools.specs, self.language)) != self._expected:
+        if not self.settings.stt.bias:
+            return
+        if (expected := expected_words(self.tools.specs, self.language, self.tools.house)) != self._expected:
             self._expected = expected
             self.supervisor.send("stt", expected)
 

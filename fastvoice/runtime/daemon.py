@@ -142,7 +142,7 @@ class Daemon:
                 return await self._while_alive(perform(request, (await self._ready())[1]))
             case "tools":
                 assistant = (await self._ready())[0]
-                return describe_tools(assistant.tools.specs, assistant.router, request.text)
+                return await describe_tools(assistant.tools, assistant.router, request.text)
             case "stats":
                 return self._stats()
             case "events":
@@ -172,8 +172,9 @@ class Daemon:
 
     def _check_settings(self, wanted: config.Table) -> None:
         own = dict(config.flatten(msgspec.to_builtins(self._config.settings)))
+        as_given = dict(config.flatten(self._config.chosen))  # an address is completed when it is read
         for key, value in config.flatten(wanted):
-            if own.get(key) != value:
+            if value not in (own.get(key), as_given.get(key)):
                 raise OtherSettings(f"the daemon runs with another {key}; `fastvoice restart` takes new settings")
 
     async def _while_alive(self, work: Awaitable[T]) -> T:

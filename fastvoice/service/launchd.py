@@ -1,5 +1,6 @@
 """A LaunchAgent, started through a small app so that macOS has something to grant the microphone to."""
 
+import filecmp
 import logging
 import os
 import plistlib
@@ -16,6 +17,12 @@ NOT_LOADED = (3, 113)
 STILL_UNLOADING = 5
 RETRIES, RETRY_S = 20, 0.5
 _PROTECTED = ("Documents", "Desktop", "Downloads")
+_LAUNCHER_SOURCE = paths.DATA / "service" / "launcher.c"
+# The app keeps a copy of all that it was built from.
+_APP_SOURCES = {
+    paths.DATA / "service" / "Info.plist": "Contents/Info.plist",
+    _LAUNCHER_SOURCE: "Contents/Resources/launcher.c",
+}
 
 log = logging.getLogger(__name__)
 
@@ -38,17 +45,23 @@ class Launchd(Manager):
             log.warning(
                 "%s is in a protected folder, where a privacy prompt can block the service; move it", sys.prefix
             )
-        if not self._launcher.exists():  # a new signature would lose the permission
+        if not self._app_is_current():  # only then, since a new signature loses the permissions
             self._build_app()
         super().install(command)
         log.info("Allow the microphone when macOS asks, then check with `fastvoice doctor`.")
 
+    def _app_is_current(self) -> bool:
+        kept = ((source, self._app / place) for source, place in _APP_SOURCES.items())
+        return self._launcher.exists() and all(copy.exists() and filecmp.cmp(s, copy, shallow=False) for s, copy in kept)
+
     def _build_app(self) -> None:
-        sources = paths.DATA / "service"
-        self._launcher.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(sources / "Info.plist", self._app / "Contents" / "Info.plist")
+        shutil.rmtree(self._app, ignore_errors=True)
+        self._launcher.parent.mkdir(parents=True)
+        for source, place in _APP_SOURCES.items():
+            (self._app / place).parent.mkdir(exist_ok=True)
+            shutil.copyfile(source, self._app / place)
         try:
-            run("cc", "-O2", "-o", str(self._launcher), str(sources / "launcher.c"))
+            run("cc", "-O2", "-o", str(self._launcher), str(_LAUNCHER_SOURCE))
             run("codesign", "--force", "--sign", "-", str(self._app))
         except FastVoiceError as error:
             shutil.rmtree(self._app)

@@ -6,8 +6,7 @@ import logging
 import os
 import tempfile
 from collections.abc import AsyncIterator, Callable
-from fnmatch import fnmatchcase
-from pathlib import Path
+from http import HTTPStatus
 from typing import IO, Any
 
 import httpx2
@@ -15,12 +14,15 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent, Tool
 
+from fastvoice.dialogue.routing.catalogue import goes_by
+from stages.network import bearer, read_token
 from stages.messages.writing import ToolSpec
 from stages.settings import ServerSettings
 
 CONNECT_WITHIN_S = 20
 RETRY_S = (0, 1, 5, 30)
 LONGEST_DESCRIPTION = 300
+LONGEST_INSTRUCTIONS = 1500
 LONGEST_TRACEBACK = 8000
 
 log = logging.getLogger(__name__)
@@ -33,10 +35,11 @@ def _without_titles(schema: Any) -> Any:
     return schema
 
 
-def spec_of(tool: Tool) -> ToolSpec:
+def spec_of(tool: Tool, instructions: str = "") -> ToolSpec:
     description = " ".join((tool.description or "").split())[:LONGEST_DESCRIPTION]
     read_only = bool(tool.annotations and tool.annotations.read_only_hint)
-    return ToolSpec(tool.name, description, _without_titles(tool.input_schema), changes=not read_only)
+    schema = _without_titles(tool.input_schema)
+    return ToolSpec(tool.name, description, schema, not read_only, instructions=instructions[:LONGEST_INSTRUCTIONS])
 
 
 def _cause(error: BaseException) -> str:
@@ -84,10 +87,16 @@ class Connection:
                 )
                 transport = stdio_client(program, errlog=errors)  # type: ignore[arg-type]
             else:
-                token = settings.token_file and Path(settings.token_file).expanduser().read_text("utf-8-sig").strip()
-                http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"} if token else {}, timeout=None)
+                headers = bearer(read_token(settings.token_file, "token_file"))
+                http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [self._note_status]})
                 transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
             yield await stack.enter_async_context(Client(transport))
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        """The MCP client hides the status."""
+        if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            fault = "did not accept the token" if self._settings.token_file else "needs a token"
+            print(f"it {fault}; check tools.servers.{self.name}.token_file", file=self._errors)
 
     async def _list_tools(self) -> None:
         page = await self._client.list_tools()
@@ -95,10 +104,11 @@ class Connection:
         while page.next_cursor:
             page = await self._client.list_tools(cursor=page.next_cursor)
             tools += page.tools
-        allowed = {rule: [tool.name for tool in tools if fnmatchcase(tool.name, rule)] for rule in self._settings.allow}
+        allowed = {rule: [tool.name for tool in tools if goes_by(tool.name, rule)] for rule in self._settings.allow}
         missing = [rule for rule, names in allowed.items() if not names]
         self.warning = f"{self.name} has no tool called {', '.join(missing)}" if missing else ""
-        specs = [spec_of(tool) for tool in tools if any(tool.name in names for names in allowed.values())]
+        usable = (tool for tool in tools if any(tool.name in names for names in allowed.values()))
+        specs = [spec_of(tool, self._client.instructions or "") for tool in usable]
         if specs != self.specs:
             self.specs = specs
             self._on_change()

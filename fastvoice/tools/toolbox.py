@@ -5,21 +5,26 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import jsonschema
 from msgspec.structs import replace
 from referencing import Registry
 
+from fastvoice.dialogue.routing.catalogue import goes_by
+from fastvoice.dialogue.routing.home import COMMAND, QUESTION, Matches
+from fastvoice.dialogue.routing.house import House
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools.skills import Skills
 from fastvoice.tools.skills.common import say
+from stages.errors import FastVoiceError
 from stages.messages.writing import ToolCall, ToolSpec
 from stages.settings import ServerSettings, ToolSettings
 
 if TYPE_CHECKING:
     from fastvoice.tools.connection import Connection
+    from fastvoice.tools.home_assistant import HomeAssistant
 
 RESERVED = ("get_time", "get_date", "set_timer", "cancel_timer", "list_timers")  # a user's tool replaces any other
 _PLAIN_SENTENCE = re.compile(r"(?:.*: )?([^\W\d_][\w ,'’%-]{3,120})\.?")
@@ -33,9 +38,10 @@ class ToolRunner:
         self._skills = skills
         self._on_change = on_change
         self._connections: list[Connection] = []
+        self.home: HomeAssistant | None = None
         self._in_order = asyncio.Lock()  # so that no undoing overtakes its call
 
-    async def connect(self, tasks: Tasks) -> None:
+    async def connect(self, tasks: Tasks, language_code: str = "en") -> None:
         """Returns once each server has been tried."""
         servers = dict(self._settings.servers)
         if functions := self._settings.functions:
@@ -45,11 +51,19 @@ class ToolRunner:
             from fastvoice.tools.connection import Connection
 
             self._connections = [Connection(name, server, self._on_change) for name, server in servers.items()]
-        for connection in self._connections:
+        if self._settings.home_assistant.url and self._settings.enabled:
+            from fastvoice.tools.home_assistant import HomeAssistant
+
+            self.home = HomeAssistant(self._settings.home_assistant, language_code, self._on_change)
+        for connection in self._links:
             tasks.supervise(f"the connection to {connection.name}", connection.maintain)
-        for connection in self._connections:
+        for connection in self._links:
             await connection.tried.wait()
         self._on_change()
+
+    @property
+    def _links(self) -> list["Connection | HomeAssistant"]:
+        return [*self._connections, *([self.home] if self.home else [])]
 
     @property
     def specs(self) -> list[ToolSpec]:
@@ -63,9 +77,12 @@ class ToolRunner:
 
     @property
     def warnings(self) -> list[str]:
-        named = {*self._settings.confirm, *self._settings.templates} if self._settings.enabled else set()
-        unknown = sorted(named - {spec.name for spec in self.specs})
-        found = [connection.warning for connection in self._connections if connection.warning]
+        if not self._settings.enabled:
+            return []
+        names = [spec.name for spec in self.specs] + [COMMAND] * bool(self.home)
+        unknown = [entry for entry in self._settings.confirm if not any(goes_by(name, entry) for name in names)]
+        unknown += [name for name in self._settings.templates if name not in names]
+        found = [connection.warning for connection in self._links if connection.warning]
         return found + [f"the settings name a tool {name}, but there is none" for name in unknown]
 
     async def run(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
@@ -83,6 +100,13 @@ class ToolRunner:
         limit = self._settings.max_result_chars
         return ok, result if len(result) <= limit else f"{result[: limit - 1]}…"
 
+    @property
+    def house(self) -> House | None:
+        return self.home.house if self.home else None
+
+    async def match(self, sentences: Sequence[str], patience_s: float) -> Matches | None:
+        return await self.home.match(sentences, patience_s) if self.home else None
+
     async def undo(self, call: ToolCall) -> None:
         try:
             async with self._in_order:
@@ -94,6 +118,8 @@ class ToolRunner:
         return any(spec.name == call.name and spec.built_in for spec in self.specs)
 
     async def _attempt(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
+        if self.home and call.name in (COMMAND, QUESTION):
+            return await self._ask_home(self.home, call.arguments["text"])
         if not (spec := next((spec for spec in self.specs if spec.name == call.name), None)):
             return False, say("tool.unknown")
         jsonschema.validate(call.arguments, spec.schema, registry=Registry())  # empty: it fetches nothing
@@ -104,6 +130,12 @@ class ToolRunner:
         async with asyncio.timeout(self._settings.timeout_s):
             ok, result = await connection.call(call.name, call.arguments)
         return ok, result if ok else _reason(result, call.name)
+
+    async def _ask_home(self, home: "HomeAssistant", sentence: str) -> tuple[bool, str]:
+        try:
+            return await asyncio.wait_for(home.process(sentence), self._settings.timeout_s)
+        except (FastVoiceError, OSError):
+            return False, say("home.unreachable")
 
 
 def _reason(error: str, tool: str) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 
 from fastvoice.dialogue.routing.catalogue import Tool, spaced
+from fastvoice.dialogue.routing.house import House
 from fastvoice.tools.skills import lists, timers
 from stages.language import Language
 from stages.messages.hearing import Expect
@@ -11,13 +12,15 @@ from stages.messages.writing import ToolSpec
 MOST_NAMES = 1000
 
 
-def expected_words(specs: list[ToolSpec], language: Language) -> Expect:
+def expected_words(specs: list[ToolSpec], language: Language, house: House | None = None) -> Expect:
     has_skills = any(spec.built_in for spec in specs)
     names: list[str] = []
     if has_skills:
         with contextlib.suppress(OSError):
             names += [timer.title for timer in timers.running() if timer.name]
             names += [name for title, items in lists.stored().items() for name in (title, *items)]
+    if house:
+        names += house.vocabulary
     for spec in specs:
         if not spec.built_in:
             enums = (parameter for parameter in Tool(spec, language).parameters if parameter.kind == "enum")

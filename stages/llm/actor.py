@@ -1,16 +1,17 @@
 """A question in, chunks of the reply out. Between requests it keeps nothing but the model's cache."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections import deque
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
 from stages.actor import BUSY, IDLE, Actor
-from stages.floor import Mark, State
+from stages.floor import State
 from stages.language import load_language
-from stages.llm.engine import load_engine
-from stages.llm.responder import Responder
+from stages.llm.backend import POLL_S, ModelFailed, load_backend
 from stages.llm.rewind import Steps
-from stages.llm.writer import Writer
+from stages.llm.writer import Writer, note_q_end
 from stages.messages import Message
+from stages.messages.health import Problem
 from stages.messages.speaking import Prevoice
 from stages.messages.writing import Choose, Chose, Exchange, Read, Write
 from stages.tts.chunker import Chunker, Phrase
@@ -18,7 +19,8 @@ from stages.tts.chunker import Chunker, Phrase
 
 class LlmActor(Actor):
     def load(self) -> None:
-        self._responder = Responder(load_engine(self.settings.llm), self.settings.llm, load_language())
+        self._problems = deque[str]()
+        self._responder = load_backend(self.settings.llm, load_language(), self.wires.bell.ring, self._note_problem)
         self._request: Read | Write | Choose | None = None
         self._steps: Steps[None] | None = None
 
@@ -34,7 +36,13 @@ class LlmActor(Actor):
                 self._request = message
                 self._steps = self._write(message)
 
+    def _note_problem(self, problem: str) -> None:
+        self._problems.append(problem)
+        self.wires.bell.ring()
+
     def step(self) -> float:
+        while self._problems:
+            self.report(Problem(self._problems.popleft()))
         request = self._request
         if not request or not self._steps:
             return IDLE
@@ -43,7 +51,7 @@ class LlmActor(Actor):
             self._abandon(request)
             return BUSY
         has_spoken = isinstance(request, Write) and request.times.first_chunk
-        self._responder.engine.hurry(floor.is_live(request.epoch) and not has_spoken)
+        self._responder.hurry(floor.is_live(request.epoch) and not has_spoken)
         rest_s = None
         with self._guard(request):
             rest_s = next(self._steps, None)
@@ -74,9 +82,10 @@ class LlmActor(Actor):
             yield from self._responder.prepare()
             return
         q_end = yield from self._responder.listen(request.question, may_end=False)
-        self.floors[request.conversation].note(request.epoch, Mark.Q_END, q_end)
+        note_q_end(self.floors[request.conversation], request.epoch, q_end)
         if request.draft:
-            yield from self._draft(request)
+            with suppress(ModelFailed):  # the real reply will say so
+                yield from self._draft(request)
 
     def _draft(self, request: Read) -> Steps[None]:
         """In a batch after the question's own, so that aborting it leaves the question read."""
@@ -86,9 +95,9 @@ class LlmActor(Actor):
         reply = self._responder.reply(Exchange(request.question, ""))
         phrases: list[Phrase] = []
         for piece in reply:
-            if phrases := list(chunker.feed(piece)):
+            if phrases := list(chunker.feed(piece or "")):
                 break
-            yield BUSY
+            yield POLL_S if piece is None else BUSY
         self._responder.expect_again(reply)
         for phrase in (phrases or list(chunker.flush()))[:1]:
             self.send("tts", Prevoice(phrase.spoken, conversation=request.conversation))
@@ -102,9 +111,13 @@ class LlmActor(Actor):
         floor = self.floors[request.conversation]
         if floor.state(request.epoch) is State.DRAFT:
             q_end = yield from self._responder.listen(request.question, may_end=False)
-            floor.note(request.epoch, Mark.Q_END, q_end)
-        call = yield from self._responder.choose(request.question, request.tools, request.must_pick)
-        self.report(Chose(request.epoch, call, conversation=request.conversation))
+            note_q_end(floor, request.epoch, q_end)
+        chose = Chose(request.epoch, None, conversation=request.conversation)
+        try:
+            chose.call = yield from self._responder.choose(request.question, request.tools, request.must_pick)
+        except ModelFailed as failure:
+            chose.apology = load_language().say(failure.reply)
+        self.report(chose)
 
 
 def _overtakes(request: Read | Write | Choose, newer: Message) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from stages.errors import BadInput
 from stages.language import Language
 from stages.language.words import left_open
+from stages.llm.backend import Reply
 from stages.llm.engine import Engine, Logits
 from stages.llm.prompt import Prompt
 from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, finish
@@ -52,7 +53,6 @@ class Responder:
             del self._history[0]
 
     def prepare(self) -> Steps[None]:
-        """Between turns, while nobody waits: read up to the next question."""
         self.work = Work()
         self._guess = []
         if self._settings.cache_system_prompt:
@@ -83,11 +83,10 @@ class Responder:
             yield from self._reader.seek(whole, also_after=[len(tokens), *range(len(closed), len(whole))])
         return self._q_end((yield from self._reader.scores_after(tokens, keeping_from=len(tokens))))
 
-    def expect_again(self, reply: "Reply") -> None:
-        """The reply to a longer question will probably begin as this one has."""
+    def expect_again(self, reply: Reply) -> None:
         self._guess = reply.tokens[:-1][:MOST_GUESSED_TOKENS]  # the last is only ever predicted
 
-    def reply(self, exchange: Exchange) -> "Reply":
+    def reply(self, exchange: Exchange) -> Reply:
         return Reply(self._settings.max_tokens, partial(self._generate, exchange))
 
     def choose(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Steps[ToolCall | None]:
@@ -108,13 +107,19 @@ class Responder:
         room = self._settings.context_tokens - len(self._reader.tokens)
         return (yield from self._call_decoder.decode(form, self._reader, logits, room))
 
+    def hurry(self, urgent: bool) -> None:
+        self.engine.hurry(urgent)
+
+    def cache_bytes(self) -> int:
+        return self.engine.cache_bytes()
+
     @cached_property
     def _call_decoder(self) -> "CallDecoder":
         from stages.llm.grammar import CallDecoder
 
         return CallDecoder(self.engine)
 
-    def _generate(self, exchange: Exchange, reply: "Reply") -> Iterator[str]:
+    def _generate(self, exchange: Exchange, reply: Reply) -> Iterator[str]:
         while len(prompt := self._prompt.closed(self._history, exchange)) > self._budget and self._history:
             del self._history[0]
         if len(prompt) > self._budget:
@@ -133,6 +138,7 @@ class Responder:
                 reply.ran_out = True
                 return
             reply.tokens.append(token)
+            reply.length += 1
             yield text.decode(vocabulary.pieces[token])
             logits = self._next_scores(prompt, reply.tokens)
 
@@ -151,23 +157,6 @@ class Responder:
         if temperature := self._settings.temperature:
             return int((logits / temperature + self._random.gumbel(size=len(logits))).argmax())
         return int(logits.argmax())
-
-
-class Reply:
-    """Iterating yields a piece of text for each step, perhaps an empty one."""
-
-    def __init__(self, long_tokens: int, generate: Callable[["Reply"], Iterator[str]]) -> None:
-        self.tokens: list[int] = []
-        self.ran_out = False  # of tokens, before the model had finished
-        self._long_tokens = long_tokens
-        self._generate = generate
-
-    @property
-    def is_long(self) -> bool:
-        return len(self.tokens) > self._long_tokens
-
-    def __iter__(self) -> Iterator[str]:
-        return self._generate(self)
 
 
 def _silently(steps: Steps[T]) -> Generator[str, None, T]:

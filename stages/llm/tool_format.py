@@ -29,6 +29,11 @@ def _example(tool: ToolSpec, language: Language) -> tuple[str, str]:
     return request, json.dumps({"name": tool.name, "arguments": arguments})
 
 
+def with_instructions(system_prompt: str, tools: list[ToolSpec]) -> str:
+    """What the servers of these tools say about using them."""
+    return "\n".join(dict.fromkeys([system_prompt, *(tool.instructions for tool in tools)])).strip()
+
+
 class ToolFormat:
     def __init__(self, template: str, tools: list[ToolSpec], plain: Callable[[str], str], language: Language) -> None:
         """`plain` disarms control tokens: a server's descriptions and results are data too."""
@@ -62,7 +67,7 @@ class ToolFormat:
             return own
         signatures = (self._plain(_signature(tool)) for tool in self.tools)
         guide = [self._say("prompt.honesty")] if self.native else [self._say("prompt.tools"), *signatures]
-        return "\n".join([own, *guide]).strip()
+        return "\n".join([self._plain(with_instructions(own, self.tools)), *guide]).strip()
 
     def turns(self, call: ToolCall) -> list[dict[str, Any]]:
         function = self._disarm({"name": call.name, "arguments": call.arguments})

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from stages.floor import Floor, Mark, State
 from stages.language import Language
-from stages.llm.responder import Responder
+from stages.llm.backend import POLL_S, Backend, ModelFailed
 from stages.llm.rewind import Steps
 from stages.mailbox import Send
 from stages.messages.speaking import Chunk, End
@@ -15,7 +15,6 @@ from stages.settings import Settings, has_few_cores
 from stages.tts.chunker import Chunker, Phrase, ends_sentence
 from stages.wiring import SUPERVISOR
 
-POLL_S = 0.02
 
 
 class Sentences:
@@ -37,7 +36,7 @@ class Sentences:
 
 class Writer:
     def __init__(
-        self, request: Write, responder: Responder, settings: Settings, language: Language, floor: Floor, send: Send
+        self, request: Write, responder: Backend, settings: Settings, language: Language, floor: Floor, send: Send
     ) -> None:
         self._request = request
         self._times = request.times
@@ -49,20 +48,26 @@ class Writer:
         self._written: list[str] = []
         self._chunker = Chunker(settings.tts, language)
         self._cut_short = False
+        self._broke_off = False
 
     def write(self) -> Steps[None]:
         request = self._request
         if self._floor.state(request.epoch) is State.DRAFT:
             q_end = yield from self._responder.listen(request.question, may_end=True)
-            self._floor.note(request.epoch, Mark.Q_END, q_end)
+            note_q_end(self._floor, request.epoch, q_end)
         yield from self._voice(self._chunker.split(request.opening))
         written_before = len(self._written)
-        yield from self._generate()
+        try:
+            yield from self._generate()
+        except ModelFailed as failure:
+            self._broke_off = True
+            yield from self._voice(_closed(list(self._chunker.flush()), "…"))
+            yield from self._voice(self._chunker.split(self._language.say(failure.reply)))
         if request.exchange.calls and len(self._written) == written_before:  # the model had nothing to say
             yield from self._voice(self._chunker.split(self._language.say("dialogue.done")))
         if self._cut_short:
             yield from self._voice(self._chunker.split(self._language.say("dialogue.go_on")))
-        self._responder.work.cache_bytes = self._responder.engine.cache_bytes()
+        self._responder.work.cache_bytes = self._responder.cache_bytes()
         self._report()
         self._send("tts", End(request.epoch, conversation=request.conversation))
 
@@ -71,6 +76,9 @@ class Writer:
         sentences = Sentences()
         reply = self._responder.reply(self._request.exchange)
         for piece in reply:
+            if piece is None:
+                yield POLL_S
+                continue
             if piece:
                 self._times.first_token = self._times.first_token or time.monotonic()
             for phrase in self._chunker.feed(piece):
@@ -84,11 +92,7 @@ class Writer:
             yield 0
         self._times.first_token = self._times.first_token or time.monotonic()
         self._cut_short = reply.ran_out
-        last = list(self._chunker.flush())
-        if last and not ends_sentence(last[-1].written):
-            mark = "…" if reply.ran_out else "."
-            last[-1] = Phrase(*(text.rstrip(",;:") + mark for text in last[-1]))
-        yield from self._voice(last)
+        yield from self._voice(_closed(list(self._chunker.flush()), "…" if reply.ran_out else "."))
 
     def _voice(self, phrases: list[Phrase]) -> Steps[None]:
         request = self._request
@@ -115,4 +119,16 @@ class Writer:
         request = self._request
         work = replace(self._responder.work, chunks=len(self._written))
         text = " ".join(self._written)
-        self._send(SUPERVISOR, Wrote(request.epoch, text, work, self._cut_short, conversation=request.conversation))
+        wrote = Wrote(request.epoch, text, work, self._cut_short, self._broke_off, conversation=request.conversation)
+        self._send(SUPERVISOR, wrote)
+
+
+def note_q_end(floor: Floor, epoch: int, q_end: float | None) -> None:
+    if q_end is not None:
+        floor.note(epoch, Mark.Q_END, q_end)
+
+
+def _closed(phrases: list[Phrase], mark: str) -> list[Phrase]:
+    if not phrases or ends_sentence(phrases[-1].written):
+        return phrases
+    return [*phrases[:-1], Phrase(*(text.rstrip(",;:") + mark for text in phrases[-1]))]

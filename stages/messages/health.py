@@ -15,7 +15,7 @@ class Failed(Message):
 
 
 class Problem(Message):
-    """What is wrong with the stage's device, or nothing once it works again."""
+    """What is wrong with the stage's device or server, or nothing once it works again."""
 
     text: str
 

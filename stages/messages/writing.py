@@ -15,6 +15,7 @@ class ToolSpec(Struct):
     templates: list[str] = []
     built_in: bool = False
     undoable: bool = False
+    instructions: str = ""  # its server's
 
 
 class ToolCall(Struct):
@@ -93,8 +94,10 @@ class Wrote(Message):
     text: str
     work: Work
     cut_short: bool = False  # it had more to say, and has offered to go on
+    broke_off: bool = False  # the model failed, and the reply ends by saying so
 
 
 class Chose(Message):
     epoch: int
     call: ToolCall | None
+    apology: str = ""  # to be said, if the model failed

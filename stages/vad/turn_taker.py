@@ -123,7 +123,7 @@ class TurnTaker:
         self._send(Began(about))
         pre_roll = list(self._recent)[-pre_roll_frames:]
         self._utterance = OpenUtterance(
-            about, pre_roll, self._segmenter, self._settings.turn, self._floor, self._judge, self._rule, self._send
+            about, pre_roll, self._segmenter, self._settings, self._floor, self._judge, self._rule, self._send
         )
 
     def _review(self, utterance: OpenUtterance, now: float) -> None:

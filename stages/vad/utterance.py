@@ -13,7 +13,7 @@ from stages.audio import Samples
 from stages.floor import Floor, Mark, State
 from stages.messages import Message, Timeline
 from stages.messages.hearing import Checkpoint, Speech, Utterance
-from stages.settings import TurnSettings
+from stages.settings import Settings
 from stages.vad.segmenter import FRAME_S, Event, Segmenter
 from stages.vad.turn_rule import JUDGED_SILENCE_S, Evidence, Rule
 
@@ -33,7 +33,7 @@ class OpenUtterance:
         about: Utterance,
         pre_roll: list[Samples],
         segmenter: Segmenter,
-        settings: TurnSettings,
+        settings: Settings,
         floor: Floor,
         judge: Judge | None,
         rule: Rule,
@@ -45,7 +45,8 @@ class OpenUtterance:
         self.committed = 0  # the epoch, once the turn has ended
         self.over = False
         self._segmenter = segmenter
-        self._settings = settings
+        self._settings = settings.turn
+        self._awaited = Mark.WORDS if settings.llm.url else Mark.Q_END  # a server gives no q_end
         self._floor = floor
         self._judge = judge
         self._rule = rule
@@ -123,7 +124,7 @@ class OpenUtterance:
     def _needed_silence_s(self) -> float:
         may_wait = self._segmenter.silence_s < GIVE_UP_WAITING_S
         q_end = self._floor.noted(self._draft, Mark.Q_END)
-        awaits_words = may_wait and self._settings.read_ahead and q_end is None
+        awaits_words = may_wait and self._settings.read_ahead and self._floor.noted(self._draft, self._awaited) is None
         by_sound = self._by_sound()
         awaits_judge = may_wait and self._judge is not None and by_sound is None
         if awaits_words or awaits_judge:

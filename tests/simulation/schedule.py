@@ -21,6 +21,7 @@ SENTENCES = {
     "start timer {} in the office": ("timer", {"room": "office"}),
     "tune {}": ("gauge", {}),
     "unlock door {}": ("unlock", {}),
+    "dim {}": ("dim", {}),
     "yes": None,
     "yeah": None,
     "stop": None,

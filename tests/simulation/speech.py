@@ -9,7 +9,7 @@ import numpy as np
 
 WORDS = [
     "",
-    *"why is the sky blue set gauge to in office please do not stop yeah yes unlock door tune start timer".split(),
+    *"why is the sky blue set gauge to in office please do not stop yeah yes unlock door tune start timer dim".split(),
 ]
 WORDS += map(str, range(100))
 QUIET = np.float32([1e-4])

@@ -2,6 +2,7 @@
 
 import functools
 import random
+import re
 from collections import Counter
 
 from fastvoice.dialogue import events
@@ -12,7 +13,7 @@ from fastvoice.runtime.requests import ATTEMPTS
 from stages.floor import Floor
 from stages.language import load_language
 from stages.messages import LOCAL
-from stages.messages.writing import Exchange, ToolSpec
+from stages.messages.writing import Exchange, ToolCall, ToolSpec
 from stages.wiring import SUPERVISOR
 from tests.simulation.clock import VirtualClock
 from tests.simulation.stages import AudioOut, Llm, Process, Stt, Tts, Vad
@@ -43,15 +44,22 @@ TOOLS = [
 
 
 class ScriptedRouter(Router):
-    """Remarks, confirmations and templates are the real ones. "Tune N" is left to the model, and the rest is chat."""
+    """Remarks, confirmations and templates are the real ones. "Tune N" is left to the model.
+
+    "Dim N" is a sentence of Home Assistant's, and the rest is chat.
+    """
 
     def __init__(self, settings):
         super().__init__(settings, load_language(), skills=None)
         self._match = functools.cache(load_language().templates(TOOLS))
 
-    def route(self, question, context, history):
+    def route(self, question, context, history, matches=None):
         if plan := self._answer_remark(question, context):
             return plan
+        if question.startswith("dim") and matches is None:
+            return Plan(words="I cannot.", consult=(question,))
+        if matches and matches[question]:
+            return Plan("home_assistant", (ToolCall("dim", {"level": int(question.split()[1])}),))
         if call := self._match(question):
             return self._confirmed(Plan(calls=(call,)))
         return Plan("chat", chat=Exchange(question, ""), shortlist=tuple(TOOLS) if question.startswith("tune") else ())
@@ -153,6 +161,10 @@ class World:
                 self.calls.append((action.call, self.played()))
                 finished = events.ToolFinished(action.call, ok=self.chance.random() < 0.9, result="It is done.")
                 self._supervisor.later(self.chance.expovariate(3), self.tell, finished)
+            case events.Consult():
+                matches = {text: re.fullmatch(r"dim \d+", text) for text in action.sentences}
+                consulted = events.Consulted(action.epoch, matches if self.chance.random() < 0.9 else None)
+                self._supervisor.later(self.chance.uniform(0, action.patience_s / 3), self.tell, consulted)
             case events.UndoTool():
                 self.undone.append(action.call)
                 self.calls = [made for made in self.calls if made[0] is not action.call]

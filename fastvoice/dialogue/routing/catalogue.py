@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any
 
 from fastvoice.dialogue.routing.meanings import Meanings, Vectors
@@ -16,6 +17,15 @@ TELLING = (Role.CONTENT, Role.NUMBER)
 
 def spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\W]+", " ", name)
+
+
+def unprefixed(name: str) -> str:
+    return name.rpartition("__")[2] or name
+
+
+def goes_by(name: str, pattern: str) -> bool:
+    """A setting may leave out a tool's prefix, as in `HassTurnOn` for `intent__HassTurnOn`."""
+    return fnmatchcase(name, pattern) or fnmatchcase(unprefixed(name), pattern)
 
 
 def holds(words: tuple[Word, ...], stems: Stems) -> bool:
@@ -48,7 +58,7 @@ class Parameter:
 class Tool:
     def __init__(self, spec: ToolSpec, language: Language) -> None:
         self.spec = spec
-        name = language.analyse(spaced(spec.name))
+        name = language.analyse(spaced(unprefixed(spec.name)))
         sentences = [language.analyse(sentence) for sentence in re.split(r"[.;]\s", spec.description)]
         self.name_stems = _stems(name)
         self.parameters = [

@@ -1,5 +1,6 @@
 """Sentence embeddings: how near two texts are in meaning."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from stages.onnx_session import open_session
 
 MODEL_FILE, TOKENIZER_FILE = "onnx/model_quantized.onnx", "tokenizer.json"
 MOST_TOKENS = 64
+RECENT_TEXTS = 4
 
 Vectors = NDArray[np.float32]
 
@@ -20,6 +22,7 @@ class Meanings:
     def __init__(self, folder: str) -> None:
         self._session = open_session(Path(folder) / MODEL_FILE, threads=1) if folder else None
         self._known: dict[str, Vectors] = {}
+        self.of = functools.lru_cache(RECENT_TEXTS)(self._embed)  # several rules ask about one clause
         if folder:
             from tokenizers import Tokenizer
 
@@ -27,7 +30,7 @@ class Meanings:
             self._tokenizer.no_padding()
             self._tokenizer.enable_truncation(MOST_TOKENS)
 
-    def of(self, text: str) -> Vectors:
+    def _embed(self, text: str) -> Vectors:
         """A vector of length 1."""
         if not self._session:
             return np.zeros(1, np.float32)

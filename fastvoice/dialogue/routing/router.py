@@ -1,7 +1,7 @@
 """A question goes to the first of these that takes it.
 
 1. The conversation itself: a yes or a no, "go on", "stop", or the answer to something that was asked.
-2. `Rules`: templates, the user's tools and the built-in skills.
+2. `Rules`: templates, the built-in skills, Home Assistant and the user's tools.
 3. `Fallback`: a stored note, a short list of tools for the model to pick from, a refusal, or chat.
 """
 
@@ -9,7 +9,10 @@ from dataclasses import replace
 
 from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.plan import Plan, chat_about
+from fastvoice.dialogue.routing.catalogue import goes_by
 from fastvoice.dialogue.routing.fallback import Fallback, main_clause
+from fastvoice.dialogue.routing.home import QUESTION, Home, Matches
+from fastvoice.dialogue.routing.house import House
 from fastvoice.dialogue.routing.matching import Matcher
 from fastvoice.dialogue.routing.meanings import Meanings
 from fastvoice.dialogue.routing.rules import Rules, Skills
@@ -29,6 +32,7 @@ class Router:
         self._skills = skills
         self._meanings = Meanings("")
         self._wants: Wants | None = None
+        self._home = Home(settings.home_assistant, language)
         self._tools: dict[str, ToolSpec] = {}
 
     def load(self) -> None:
@@ -37,17 +41,18 @@ class Router:
             self._meanings = Meanings(self._settings.model)
             self._wants = Wants(self._meanings, self._language)
 
-    def use_tools(self, tools: list[ToolSpec]) -> None:
+    def use_tools(self, tools: list[ToolSpec], house: House | None = None) -> None:
         if not self._wants:
             return
         language = self._language
+        self._home.house = house
         self._tools = {tool.name: tool for tool in tools}
         self._matcher = Matcher([tool for tool in tools if not tool.built_in], language, self._meanings)
-        self._rules = Rules(self._tools, self._settings, language, self._skills, self._matcher, self._wants)
+        self._rules = Rules(self._tools, self._settings, language, self._skills, self._matcher, self._wants, self._home)
         self._fallback = Fallback(self._tools, language, self._skills, self._matcher, self._wants, self._meanings)
 
     def changes(self, call: ToolCall) -> bool:
-        return call.name not in self._tools or self._tools[call.name].changes
+        return self._tools[call.name].changes if call.name in self._tools else call.name != QUESTION
 
     def can_undo(self, call: ToolCall) -> bool:
         return call.name in self._tools and self._tools[call.name].undoable
@@ -56,10 +61,25 @@ class Router:
         """What a built-in tool would say, if that can be known without changing anything."""
         return self._skills.foresee(call) if call.name in self._tools and self._tools[call.name].built_in else ""
 
-    def route(self, question: str, context: Context, history: list[Exchange]) -> Plan:
+    def route(self, question: str, context: Context, history: list[Exchange], matches: Matches | None = None) -> Plan:
+        """If the plan has sentences to `consult` Home Assistant about, route again with its `matches`."""
+        self._home.matches = matches or {}
+        self._home.wanted = []
+        plan = self._route(question, context, history)
+        return replace(plan, consult=tuple(self._home.wanted)) if matches is None else plan
+
+    def without_home(self, plan: Plan) -> Plan:
+        """Home Assistant did not answer. It may well have known what nothing else does."""
+        is_refusal = not (plan.calls or plan.chat or plan.asks or plan.shortlist)
+        if is_refusal or plan.route == "home_assistant":
+            return Plan("home_assistant", words=self._language.say("home.unreachable"))
+        return replace(plan, consult=())
+
+    def _route(self, question: str, context: Context, history: list[Exchange]) -> Plan:
         if plan := self._answer_remark(question, context):
             return plan
-        if not self._tools or len(question) > LONGEST_REQUEST_CHARS:
+        has_no_tools = not (self._wants and (self._tools or self._settings.home_assistant.url))
+        if has_no_tools or len(question) > LONGEST_REQUEST_CHARS:
             return chat_about(question)
         situation = self._situation(context)
         if context.asked and context.asked.stem:
@@ -123,10 +143,13 @@ class Router:
                 return completed
         return None
 
+    def _needs_a_yes(self, call: ToolCall) -> bool:
+        return any(goes_by(call.name, entry) for entry in self._settings.confirm) or self._home.must_confirm(call)
+
     def _confirmed(self, plan: Plan) -> Plan:
-        held = tuple(call for call in plan.calls if call.name in self._settings.confirm)
+        held = tuple(filter(self._needs_a_yes, plan.calls))
         if not held:
             return plan
-        free = tuple(call for call in plan.calls if call.name not in self._settings.confirm)
+        free = tuple(call for call in plan.calls if call not in held)
         words = self._language.say("dialogue.confirm", calls=held)
         return Plan(plan.route, free, words=words, proposed=held, topic=plan.topic)

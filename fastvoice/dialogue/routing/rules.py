@@ -1,15 +1,19 @@
-"""Routing by rule, one clause at a time: a template, one of the user's tools, or a built-in skill."""
+"""Routing by rule, one clause at a time: a template, a built-in skill, Home Assistant, or one of the user's tools."""
 
 from dataclasses import replace
 from typing import Protocol
 
-from fastvoice.dialogue.plan import Plan
+from fastvoice.dialogue.plan import Plan, Route
+from fastvoice.dialogue.routing.grounding import Fit
+from fastvoice.dialogue.routing.home import Home
 from fastvoice.dialogue.routing.matching import Matcher
 from fastvoice.dialogue.routing.wants import Want, Wants
 from stages.language import Language
 from stages.language.meaning import VALUE, Clause, Facts, Mood, Role, Situation, Topic
 from stages.messages.writing import Exchange, ToolCall, ToolSpec
 from stages.settings import ToolSettings
+
+_BEYOND_TEMPLATES: tuple[Route, ...] = ("home_assistant", "tool")
 
 
 class Skills(Facts, Protocol):
@@ -29,6 +33,7 @@ class Rules:
         skills: Skills,
         matcher: Matcher,
         wants: Wants,
+        home: Home,
     ) -> None:
         self._built_in = {name for name, tool in tools.items() if tool.built_in}
         self._settings = settings
@@ -36,6 +41,7 @@ class Rules:
         self._skills = skills
         self._matcher = matcher
         self._wants = wants
+        self._home = home
         with_templates = [tool for tool in tools.values() if tool.templates and settings.direct]
         self._match_template = language.templates(with_templates) if with_templates else None
 
@@ -71,11 +77,16 @@ class Rules:
         if plan := self._template_plan(clause.text, [clause]):
             return plan
         fits = self._matcher.fits(clause, situation)
-        if not fits:
-            return self._skill_plan(clause, situation)
-        best = fits[0]
-        if not best.is_exact and (plan := self._skill_plan(clause, situation)):
+        if not (fits and fits[0].is_exact) and (plan := self._skill_plan(clause, situation)):
             return plan
+        if plan := self._home.plan(clause, situation, self._wants):
+            return plan
+        return self._tool_plan(fits, clause) or self._home.attempt(clause, situation, self._wants)
+
+    def _tool_plan(self, fits: list[Fit], clause: Clause) -> Plan | None:
+        if not fits:
+            return None
+        best = fits[0]
         may_be_general = not best.tool.spec.changes and not clause.yes_or_no and (best.doubtful or best.unknown)
         return None if may_be_general else self._matcher.plan(fits, clause, by_rule=self._settings.direct)
 
@@ -112,7 +123,7 @@ class Rules:
             chat = None
         return replace(
             asking,
-            route="tool" if any(plan.route == "tool" for plan in plans) else "template",
+            route=next((route for route in _BEYOND_TEMPLATES if any(plan.route == route for plan in plans)), "template"),
             calls=calls[: self._settings.max_calls],
             focus=tuple(value for plan in plans for value in plan.focus),
             words=" ".join(dict.fromkeys([*words, asking.words])).strip(),

@@ -33,7 +33,7 @@ _VERBS = {
     Sense.OPEN: "open raise",
     Sense.CLOSE: "close shut lower draw",
     Sense.LOCK: "lock bolt secure",
-    Sense.UNLOCK: "unlock unbolt",
+    Sense.UNLOCK: "unlock unbolt disarm",
     Sense.ADD: "add create include append jot schedule",
     Sense.REMOVE: (
         "cancel delete remove clear erase scrap drop ditch bin forget discard wipe empty "

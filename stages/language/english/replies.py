@@ -69,6 +69,10 @@ def as_you(text: str) -> str:
     return _WORD.sub(lambda word: _YOU.get(word[0].lower(), word[0]), text)
 
 
+def tool_words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name.rpartition("__")[2]).lower()
+
+
 def repeats(weekdays: list[int]) -> str:
     if tuple(weekdays) == tuple(range(7)):
         return "every day"
@@ -96,10 +100,10 @@ def whole_date(day: date) -> str:
     return f"{day:%A, %B} {day.day}, {day.year}"
 
 
+_FILTERS = listed, counted, duration, number, quantity, as_you, tool_words, repeats, near_day, clock_time, whole_date
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)
 _ENVIRONMENT.filters |= {
-    function.__name__: function
-    for function in (listed, counted, duration, number, quantity, as_you, repeats, near_day, clock_time, whole_date)
+    function.__name__: function for function in _FILTERS
 }
 
 

@@ -1,0 +1,43 @@
+"""Settings that name another program."""
+
+from yarl import URL
+
+from fastvoice.config.tables import Table, merge
+from stages.errors import BadInput
+from stages.settings import ONLY_MODEL, Settings
+
+
+def with_server_named(table: Table) -> Table:
+    """An address in place of a model, as in `--llm http://…`, means that server's only model."""
+    llm = table.get("llm")
+    model = llm.get("model") if isinstance(llm, dict) else None
+    if isinstance(model, str) and model.startswith(("http://", "https://")):
+        return merge(table, {"llm": {"url": model, "model": ONLY_MODEL}})
+    return table
+
+
+def settle_addresses(settings: Settings, chosen: Table) -> None:
+    llm, tools = settings.llm, settings.tools
+    if llm.url:
+        llm.url = _base(llm.url, "llm.url", usual_path="/v1", endpoint="/chat/completions")
+        llm.model = chosen["llm"].get("model", ONLY_MODEL)  # not the profile's
+    if tools.home_assistant.url:
+        home = tools.home_assistant
+        home.url = _base(home.url, "tools.home_assistant.url", usual_path="", endpoint="/api")
+        if not home.token_file:
+            raise BadInput("tools.home_assistant needs a token_file that holds a long-lived access token")
+    for name, server in tools.servers.items():
+        if bool(server.command) == bool(server.url):
+            raise BadInput(f"tools.servers.{name} needs either a command or a url")
+
+
+def _base(address: str, setting: str, usual_path: str, endpoint: str) -> str:
+    try:
+        url = URL(address)
+    except ValueError as error:
+        raise BadInput(f"{setting} is no address: {error}") from error
+    if url.scheme not in ("http", "https") or not url.host:
+        raise BadInput(f"{setting} must begin with http:// or https://, and name a host")
+    if url.user or url.password or url.query_string:
+        raise BadInput(f"{setting} may hold no password or query; put the secret in a file")
+    return f"{url.origin()}{url.raw_path.rstrip('/').removesuffix(endpoint) or usual_path}"

@@ -1,0 +1,110 @@
+"""What Home Assistant has exposed, and which of those things a clause speaks of."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fastvoice.dialogue.routing.catalogue import Stems, holds, spaced
+from stages.language import Language
+from stages.language.meaning import Clause
+
+# For each domain that can let a stranger in, the intents that cannot.
+SAFE_INTENTS = {
+    "lock": ("HassTurnOn",),
+    "cover": ("HassTurnOff", "HassStopMoving"),
+    "alarm_control_panel": ("HassTurnOn",),
+}
+HARMLESS_COVERS = ("awning", "blind", "curtain", "damper", "shade", "shutter", "window")
+_ENTRANCES = ("garage", "gate", "door")
+
+
+@dataclass(frozen=True)
+class Entity:
+    id: str
+    names: tuple[str, ...]  # its own, then its aliases
+    places: tuple[str, ...] = ()  # its area and floor, with their aliases
+    device_class: str = ""
+    members: tuple[str, ...] = ()  # of a scene or a group
+
+    @property
+    def domain(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def guards_the_house(self) -> bool:
+        if self.domain != "cover":
+            return self.domain in SAFE_INTENTS
+        return self.device_class not in HARMLESS_COVERS and any(e in f"{self.device_class} {self.id}" for e in _ENTRANCES)
+
+
+class House:
+    def __init__(self, exposed: Iterable[Entity], others: Iterable[Entity], language: Language) -> None:
+        """The `others` cannot be named, but a scene can hold them."""
+        self.exposed = list(exposed)
+        self._language = language
+        self._by_id = {entity.id: entity for entity in (*others, *self.exposed)}
+        self._names = self._index((name, entity) for entity in self.exposed for name in entity.names)
+        self._places = self._index((place, entity) for entity in self.exposed for place in entity.places)
+        self._kinds = self._index((kind, e) for e in self.exposed for kind in (e.domain, e.device_class))
+        guards = (entity for entity in self.exposed if self.guards_in([entity.id]))
+        words = ((word, guard) for guard in guards for name in guard.names for word in name.split())
+        self._guard_words = self._index(words)
+
+    @property
+    def vocabulary(self) -> list[str]:
+        return [name for entity in self.exposed for name in (*entity.names, *entity.places)]
+
+    def guards_in(self, entity_ids: Iterable[str]) -> list[Entity]:
+        """Locks, garage doors and alarms. A cover that is too new to be known may be a garage door."""
+        named = [self._entity(entity_id) for entity_id in entity_ids]
+        members = [self._entity(member) for entity in named for member in entity.members]
+        return [entity for entity in (*named, *members) if entity.guards_the_house]
+
+    def names_a_thing(self, clause: Clause) -> bool:
+        return any(holds(clause.words, stems) for stems in (*self._names, *self._places))
+
+    def phrase_in(self, clause: Clause) -> str:
+        """The words that say what is meant: "bed light", or "lights in the kitchen"."""
+        named = [span for stems in self._names if (span := _span(clause, stems))]
+        described = [span for stems in (*self._places, *self._kinds) if (span := _span(clause, stems))]
+        if not (spans := named or described):
+            return ""
+        start, stop = min(span.start for span in spans), max(span.stop for span in spans)
+        return " ".join(word.text for word in clause.words[start:stop])
+
+    def within_reach(self, clause: Clause) -> list[Entity]:
+        """All that even a loose reading of the clause could act on."""
+        names, places, kinds = (_found(clause, index) for index in (self._names, self._places, self._kinds))
+        sure = [*names, *kinds] if names or kinds else places or self.exposed
+        place_stems = {stem for stems in self._places if holds(clause.words, stems) for stem in stems}
+        hinted = {stems: guards for stems, guards in self._guard_words.items() if stems[0] not in place_stems}
+        return [*sure, *_found(clause, hinted)]
+
+    def selected_by(self, name: str, place: str, domains: list[str]) -> list[Entity]:
+        """What an intent with these slots acts on. An unknown name or place narrows nothing."""
+        entities = [entity for entity in self.exposed if not domains or entity.domain in domains]
+        for index, value in (self._names, name), (self._places, place):
+            entities = [entity for entity in entities if entity in index.get(self._stems(value), [entity])]
+        return entities
+
+    def _entity(self, entity_id: str) -> Entity:
+        return self._by_id.get(entity_id) or Entity(entity_id, (spaced(entity_id.partition(".")[2]),), (), "garage")
+
+    def _stems(self, text: str) -> Stems:
+        return tuple(word.stem for word in self._language.analyse(text.replace("_", " ")))
+
+    def _index(self, pairs: Iterable[tuple[str, Entity]]) -> dict[Stems, list[Entity]]:
+        index: dict[Stems, list[Entity]] = {}
+        for text, entity in pairs:
+            if stems := self._stems(text):
+                index.setdefault(stems, []).append(entity)
+        return index
+
+
+def _found(clause: Clause, index: dict[Stems, list[Entity]]) -> list[Entity]:
+    return [entity for stems, entities in index.items() if holds(clause.words, stems) for entity in entities]
+
+
+def _span(clause: Clause, stems: Stems) -> range:
+    said = tuple(word.stem for word in clause.words)
+    starts = (start for start in range(len(said)) if said[start : start + len(stems)] == stems)
+    return next((range(start, start + len(stems)) for start in starts), range(0))

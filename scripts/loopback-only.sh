@@ -1,0 +1,5 @@
+#!/bin/sh
+# Run a command in a network of its own, so that nothing it starts can announce itself or call out.
+set -eu
+
+exec unshare --map-root-user --net sh -c 'ip link set lo up multicast on && exec "$@"' sh "$@"

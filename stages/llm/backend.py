@@ -1,0 +1,87 @@
+"""What writes the words of one conversation: a model in this process, or one behind a server."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+from stages.errors import FastVoiceError
+from stages.language import Language
+from stages.llm.engine import load_engine
+from stages.llm.rewind import Steps
+from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
+from stages.settings import LlmSettings
+
+POLL_S = 0.02
+
+
+class ModelFailed(FastVoiceError):
+    """`reply` names the sentence that tells the user."""
+
+    def __init__(self, reply: str, cause: str) -> None:
+        super().__init__(cause)
+        self.reply = reply
+
+
+class Reply:
+    """Iterating yields a piece of text for each step, perhaps an empty one; or None while it has to wait."""
+
+    def __init__(self, long_tokens: int, generate: Callable[["Reply"], Iterator[str | None]]) -> None:
+        self.tokens: list[int] = []  # a server does not tell them
+        self.length = 0  # in tokens
+        self.ran_out = False  # of tokens, before the model had finished
+        self._long_tokens = long_tokens
+        self._generate = generate
+
+    @property
+    def is_long(self) -> bool:
+        return self.length > self._long_tokens
+
+    def __iter__(self) -> Iterator[str | None]:
+        return self._generate(self)
+
+    def pieces(self) -> Iterator[str]:
+        """For a caller that has nothing else to do while it waits."""
+        for piece in self:
+            if piece is None:
+                time.sleep(POLL_S)
+            else:
+                yield piece
+
+
+class Backend(Protocol):
+    """A reply or a choice may raise `ModelFailed`. Dropping either half-way cancels it."""
+
+    work: Work
+
+    def use_history(self, history: list[Exchange]) -> None: ...
+
+    def prepare(self) -> Steps[None]:
+        """Between turns, while nobody waits: read up to the next question."""
+
+    def listen(self, question: str, may_end: bool) -> Steps[float | None]:
+        """Read the question so far, and return q_end if it can be known. If it `may_end`, a reply follows at once."""
+
+    def reply(self, exchange: Exchange) -> Reply: ...
+
+    def expect_again(self, reply: Reply) -> None:
+        """The reply to a longer question will probably begin as this one has."""
+
+    def choose(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Steps[ToolCall | None]: ...
+
+    def hurry(self, urgent: bool) -> None: ...
+
+    def cache_bytes(self) -> int: ...
+
+
+def load_backend(
+    settings: LlmSettings, language: Language, on_news: Callable[[], None], on_problem: Callable[[str], None]
+) -> Backend:
+    """Both callbacks come from another thread."""
+    if settings.url:
+        from stages.llm.chat_server import ChatServer
+        from stages.llm.remote import RemoteResponder
+
+        return RemoteResponder(ChatServer(settings, on_news, on_problem), settings, language)
+    from stages.llm.responder import Responder
+
+    return Responder(load_engine(settings), settings, language)

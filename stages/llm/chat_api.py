@@ -1,0 +1,150 @@
+"""OpenAI's chat completions, as llama.cpp, Ollama, LM Studio, vLLM and mlx-lm serve them."""
+
+import contextlib
+from collections.abc import AsyncIterator, Iterator
+from http import HTTPStatus
+from typing import Any
+
+import aiohttp
+import msgspec
+from msgspec import Struct
+
+from stages.errors import BadInput
+from stages.llm.backend import ModelFailed
+from stages.network import bearer, read_token
+from stages.settings import ONLY_MODEL, LlmSettings
+
+CONNECT_WITHIN_S = 3
+LONGEST_EXCUSE = 200
+# Servers differ in which of these they know, and a strict one refuses what it does not.
+NO_REASONING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+
+Body = dict[str, Any]
+
+
+class Refused(ModelFailed):
+    """The server works, but will not take this request."""
+
+
+class Function(Struct):
+    name: str | None = None
+    arguments: str | None = None
+
+
+class CallPart(Struct):
+    function: Function = msgspec.field(default_factory=Function)
+    index: int | None = None
+
+
+class Delta(Struct):
+    """Reasoning comes under other keys, and so is never read."""
+
+    content: str | None = None
+    tool_calls: list[CallPart] | None = None
+
+
+class _Choice(Struct):
+    delta: Delta = msgspec.field(default_factory=Delta)
+    finish_reason: str | None = None
+
+
+class _Event(Struct):
+    choices: list[_Choice] = []
+    error: Any = None
+
+
+class _Model(Struct):
+    id: str
+
+
+class _Models(Struct):
+    data: list[_Model] | None = None
+
+
+class ChatApi:
+    def __init__(self, settings: LlmSettings) -> None:
+        self._settings = settings
+        self._model = settings.model
+        self._extras: Body = NO_REASONING
+        timeout = aiohttp.ClientTimeout(connect=CONNECT_WITHIN_S)
+        self._http = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(keepalive_timeout=600))
+
+    def failure(self, reply: str, cause: str) -> ModelFailed:
+        return ModelFailed(f"model.{reply}", f"the model server at {self._settings.url} {cause}")
+
+    async def stream(self, body: Body) -> AsyncIterator[Delta]:
+        """Closing this drops the connection, which is what stops a server."""
+        finished = False
+        with self._explained():
+            async with await self._post(body) as response:
+                async for line in response.content:
+                    if not line.startswith(b"data:"):
+                        continue
+                    if line[5:].strip() == b"[DONE]":
+                        finished = True
+                        continue
+                    event = msgspec.json.decode(line[5:], type=_Event)
+                    if event.error:
+                        raise self.failure("broke_off", f"failed: {_excuse(event.error)}")
+                    for choice in event.choices[:1]:
+                        finished |= bool(choice.finish_reason)
+                        yield choice.delta
+        if not finished:
+            raise self.failure("broke_off", "broke off its reply, or does not stream")
+
+    async def _post(self, body: Body) -> aiohttp.ClientResponse:
+        if self._model == ONLY_MODEL:
+            self._model = await self._only_model()
+        body = {"model": self._model, "stream": True, **body}
+        try:
+            return await self._request("POST", "chat/completions", body | self._extras)
+        except Refused:
+            self._model = self._settings.model  # it may serve another by now
+            if not self._extras:
+                raise
+        response = await self._request("POST", "chat/completions", body)
+        self._extras = {}
+        return response
+
+    async def _only_model(self) -> str:
+        async with await self._request("GET", "models") as response:
+            names = [model.id for model in msgspec.json.decode(await response.read(), type=_Models).data or []]
+        if not names:
+            raise self.failure("refused", "has no model; load one there")
+        if len(names) > 1:
+            raise self.failure("refused", f"has several models; set llm.model to one of {_excuse(', '.join(names))}")
+        return names[0]
+
+    async def _request(self, method: str, path: str, body: Body | None = None) -> aiohttp.ClientResponse:
+        headers = bearer(read_token(self._settings.api_key_file, "llm.api_key_file"))
+        url = f"{self._settings.url}/{path}"
+        try:
+            response = await self._http.request(method, url, json=body, headers=headers, allow_redirects=False)
+        except aiohttp.ServerDisconnectedError:  # it had given up on the warm connection
+            response = await self._http.request(method, url, json=body, headers=headers, allow_redirects=False)
+        if response.status == HTTPStatus.OK:
+            return response
+        async with response:
+            excuse = _excuse((await response.content.read(4 * LONGEST_EXCUSE)).decode(errors="replace"))
+        if response.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            raise self.failure("unauthorised", "did not accept the key; check llm.api_key_file")
+        failure = self.failure("refused", f"answered {response.status}: {excuse}")
+        is_our_fault = response.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.NOT_FOUND, HTTPStatus.UNPROCESSABLE_ENTITY)
+        raise Refused(failure.reply, str(failure)) if is_our_fault else failure
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise self.failure("unreachable", f"cannot be reached ({error}); start it, or check llm.url") from error
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            raise self.failure("broke_off", "broke off its reply") from error
+        except ValueError as error:
+            raise self.failure("refused", "does not speak OpenAI's protocol; check llm.url") from error
+        except BadInput as error:
+            raise ModelFailed("model.unauthorised", str(error)) from error
+
+
+def _excuse(said: object) -> str:
+    return " ".join(str(said).split())[:LONGEST_EXCUSE]

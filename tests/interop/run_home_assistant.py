@@ -1,0 +1,45 @@
+"""Boot Home Assistant with its demo devices: `run_home_assistant.py FOLDER PORT`, under its own Python.
+
+Its usual entry point also loads a frontend, discovery and analytics. This writes `FOLDER/token` once it serves.
+"""
+
+import asyncio
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+from homeassistant import bootstrap, loader
+from homeassistant.auth import auth_manager_from_config
+from homeassistant.auth.const import GROUP_ID_ADMIN
+from homeassistant.config_entries import ConfigEntries
+from homeassistant.core import HomeAssistant
+from homeassistant.setup import async_setup_component
+
+INTEGRATIONS = "homeassistant", "api", "config", "assist_pipeline", "demo"
+
+
+async def issue_token(home):
+    owner = await home.auth.async_create_user("Owner", group_ids=[GROUP_ID_ADMIN])
+    lasting = {"token_type": "long_lived_access_token", "access_token_expiration": timedelta(hours=6)}
+    refresh = await home.auth.async_create_refresh_token(owner, client_name="fastvoice", **lasting)
+    return home.auth.async_create_access_token(refresh)
+
+
+async def serve(folder, port):
+    settings = {"http": {"server_host": ["127.0.0.1"], "server_port": port}, "demo": {}}
+    home = HomeAssistant(str(folder))
+    home.config.skip_pip = True
+    home.config.internal_url = f"http://127.0.0.1:{port}"
+    loader.async_setup(home)
+    home.config_entries = ConfigEntries(home, settings)
+    await bootstrap.async_load_base_functionality(home)
+    home.auth = await auth_manager_from_config(home, [], [])
+    for name in INTEGRATIONS:
+        assert await async_setup_component(home, name, settings), name
+    await home.async_start()
+    await home.async_block_till_done()
+    (folder / "token").write_text(await issue_token(home))
+    await asyncio.Future()
+
+
+asyncio.run(serve(Path(sys.argv[1]), int(sys.argv[2])))

@@ -1,0 +1,134 @@
+"""Routing to Home Assistant, and the link to it. `make interop` tries both against the real one."""
+
+import asyncio
+
+import pytest
+import uvloop
+
+from fastvoice import config, models
+from fastvoice.dialogue.context import Context
+from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.routing.home import COMMAND, Match
+from fastvoice.dialogue.routing.house import Entity, House
+from fastvoice.runtime.tasks import Tasks
+from fastvoice.tools.toolbox import ToolRunner
+from fastvoice.tools.vocabulary import expected_words
+from stages.language import load_language
+from stages.messages.writing import ToolCall, ToolSpec
+from tests.servers import HomeServer, free_port
+from tests.support import built_in_skills, settings
+
+ENTITIES = [
+    Entity("light.desk", ("Desk Lamp",), ("Study",)),
+    Entity("light.hall", ("Hall Light",), ("Hall",)),
+    Entity("lock.front", ("Front Door",), ("Hall",)),
+    Entity("cover.garage", ("Garage Door",), device_class="garage"),
+    Entity("cover.blind", ("Study Blind",), ("Study",), "blind"),
+    Entity("alarm_control_panel.house", ("Burglar Alarm",)),
+    Entity("scene.arrive", ("Homecoming",), members=("light.hall", "lock.front")),
+]
+MCP_OFF = ToolSpec("intent__HassTurnOff", "Turns off a device.", {"properties": {"area": {"type": "string"}}})
+
+
+@pytest.fixture(scope="module")
+def router():
+    flags = {"tools.home_assistant": {"url": "http://127.0.0.1:1", "token_file": "unread"}}
+    tools = models.prepare(config.load(None, config.nest(flags)), ["tools"]).settings.tools
+    router = Router(tools, load_language(), skills := built_in_skills())
+    router.load()
+    router.use_tools(skills.specs, House(ENTITIES, [], load_language()))
+    return router
+
+
+def plan(router, sentence, match=None, context=None):
+    context = context or Context()
+    first = router.route(sentence, context, [])
+    return router.route(sentence, context, [], dict.fromkeys(first.consult, match)) if first.consult else first
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("sentence", ["Who wrote Hamlet?", "Tell me a joke", "Set a timer for a minute", "Stop"])
+def test_ordinary_questions_and_our_own_skills_do_not_wait_for_it(router, home, sentence):
+    routed = router.route(sentence, Context(), [])
+    assert not routed.consult and routed.route != "home_assistant"
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("sentence", "match", "needs_a_yes"),
+    [
+        ("Turn on the desk lamp", Match("HassTurnOn", ("light.desk",)), False),
+        ("Lock the front door", Match("HassTurnOn", ("lock.front",)), False),
+        ("Open the study blind", Match("HassTurnOn", ("cover.blind",)), False),
+        ("Unlock the front door", Match("HassTurnOff", ("lock.front",)), True),
+        ("Turn off the hall", Match("HassTurnOff", ("light.hall", "lock.front")), True),
+        ("Open the garage door", Match("HassTurnOn", ("cover.garage",)), True),
+        ("Activate homecoming", Match("HassTurnOn", ("scene.arrive",)), True),
+        ("Turn off everything in the hall", None, True),
+        ("Disarm the burglar alarm", None, True),
+        ("Disarm the alarm", Match(""), True),
+    ],
+)
+def test_opening_the_house_needs_a_yes(router, home, sentence, match, needs_a_yes):
+    routed = plan(router, sentence, match)
+    assert routed.route == "home_assistant"
+    assert (bool(routed.proposed), bool(routed.calls)) == (needs_a_yes, not needs_a_yes)
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(("area", "needs_a_yes"), [("Hall", True), ("Study", False), ("Nowhere", True)])
+def test_so_it_does_through_its_mcp_tools(router, area, needs_a_yes):
+    assert router._needs_a_yes(ToolCall(MCP_OFF.name, {"area": area})) == needs_a_yes
+
+
+@pytest.mark.models
+def test_it_means_the_thing_before(router, home):
+    context = Context(topic=plan(router, "Turn on the desk lamp", Match("HassTurnOn", ("light.desk",))).topic)
+    (call,) = plan(router, "Turn it off", Match("HassTurnOff", ("light.desk",)), context).calls
+    assert call.arguments == {"text": "turn desk lamp off"}
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("sentence", ["Don't turn on the desk lamp", "The desk lamp is on", "Dim the desk lamp at six"])
+def test_only_a_plain_request_is_tried_on_it(router, home, sentence):
+    assert not any(call.name == COMMAND for call in plan(router, sentence).calls)
+
+
+def linked(url, token_file, use):
+    async def run():
+        changes = {"tools.home_assistant": {"url": url, "token_file": str(token_file)}}
+        runner, tasks = ToolRunner(settings(changes).tools, built_in_skills(), lambda: None), Tasks()
+        await runner.connect(tasks)
+        try:
+            return await use(runner)
+        finally:
+            await tasks.cancel()
+
+    return uvloop.run(run())
+
+
+async def warnings_and_a_command(runner):
+    return runner.warnings, await runner.run(ToolCall(COMMAND, {"text": "turn on the desk lamp"}), [])
+
+
+def test_names_are_refreshed_and_asking_does_not_act(home):
+    async def use(runner):
+        matches = await runner.match(["turn on the desk lamp", "sing"], patience_s=10)
+        assert list(matches.values()) == [Match("HassTurnOn", ("light.desk",)), None] and not server.carried_out
+        await asyncio.to_thread(server.rename, "light.desk", "Gooseneck")
+        async with asyncio.timeout(20):
+            while "Gooseneck" not in expected_words([], load_language(), runner.house).names:
+                await asyncio.sleep(0.05)
+        return await warnings_and_a_command(runner)
+
+    (home / "token").write_text(HomeServer.TOKEN)
+    with HomeServer().running() as server:
+        assert linked(server.url, home / "token", use) == ([], (True, "Turned it on"))
+
+
+def test_a_wrong_token_and_a_missing_server_are_named(home):
+    (home / "token").write_text("wrong")
+    with HomeServer().running() as server:
+        for url, cause in (server.url, "did not accept the token"), (f"http://127.0.0.1:{free_port()}", "reached"):
+            (warning,), (ok, result) = linked(url, home / "token", warnings_and_a_command)
+            assert cause in warning and not ok and "can't reach Home Assistant" in result
