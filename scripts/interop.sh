@@ -3,9 +3,10 @@
 set -eu
 
 command -v micromamba >/dev/null || { echo "Install micromamba, then run this again." >&2; exit 1; }
-case "$(uname)" in Darwin) build='*' ;; *) build='cpu*' ;; esac
-micromamba create --quiet --yes --prefix "$PWD/.interop/servers" --channel conda-forge \
-    "llama.cpp=*=$build" "ollama=*=$build" python=3.14
+conda() { prefix=$1; shift; micromamba create --quiet --yes --prefix "$PWD/.interop/$prefix" --channel conda-forge "$@"; }
+
+conda servers 'llama.cpp=*=cpu*' python=3.14
+conda ollama 'ollama=*=cpu*'  # apart, because beside llama.cpp it loads that one's ggml and crashes
 
 uv venv --quiet --clear --python .interop/servers/bin/python .interop/home-assistant
 uv pip install --quiet --python .interop/home-assistant/bin/python --requirements tests/interop/home-assistant.txt

@@ -110,7 +110,9 @@ class HomeServer(Server):
         await socket.send_json({"type": "auth_ok" if is_known else "auth_invalid"})
         async for message in socket:
             asked = message.json()
-            await socket.send_json({"id": asked["id"], "type": "result", "success": True, "result": self._result(asked)})
+            await socket.send_json(
+                {"id": asked["id"], "type": "result", "success": True, "result": self._result(asked)}
+            )
         return socket
 
     def _result(self, asked):

@@ -115,7 +115,9 @@ def _listening(prepared: Prepared, retry: bool) -> Table:
         if file := _optional(turn.model, lambda: locate.turn_model(turn.model), retry):
             prepared.models["turn"] = turn.model
         else:
-            prepared.warnings.append("Smart Turn could not be downloaded, so it has no say in when a turn ends; see `make models`")
+            prepared.warnings.append(
+                "Smart Turn could not be downloaded, so it has no say in when a turn ends; see `make models`"
+            )
         changes["turn.model"] = str(file or "")
     if listen.mode == "auto":
         changes["listen.mode"] = "open"

@@ -52,7 +52,9 @@ class Launchd(Manager):
 
     def _app_is_current(self) -> bool:
         kept = ((source, self._app / place) for source, place in _APP_SOURCES.items())
-        return self._launcher.exists() and all(copy.exists() and filecmp.cmp(s, copy, shallow=False) for s, copy in kept)
+        return self._launcher.exists() and all(
+            copy.exists() and filecmp.cmp(s, copy, shallow=False) for s, copy in kept
+        )
 
     def _build_app(self) -> None:
         shutil.rmtree(self._app, ignore_errors=True)

@@ -15,8 +15,8 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent, Tool
 
 from fastvoice.dialogue.routing.catalogue import goes_by
-from stages.network import bearer, read_token
 from stages.messages.writing import ToolSpec
+from stages.network import bearer, read_token
 from stages.settings import ServerSettings
 
 CONNECT_WITHIN_S = 20

@@ -45,6 +45,9 @@ class Language(Protocol):
     def quantity_in(self, clause: Clause) -> str:
         """The words that give an amount or a time, if any."""
 
+    def names_a_time(self, clause: Clause) -> bool:
+        """It says when, or for how long."""
+
     def analyse(self, text: str) -> tuple[Word, ...]:
         """For text that is no request, such as a tool's name."""
 

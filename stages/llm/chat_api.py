@@ -129,7 +129,11 @@ class ChatApi:
         if response.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             raise self.failure("unauthorised", "did not accept the key; check llm.api_key_file")
         failure = self.failure("refused", f"answered {response.status}: {excuse}")
-        is_our_fault = response.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.NOT_FOUND, HTTPStatus.UNPROCESSABLE_ENTITY)
+        is_our_fault = response.status in (
+            HTTPStatus.BAD_REQUEST,
+            HTTPStatus.NOT_FOUND,
+            HTTPStatus.UNPROCESSABLE_ENTITY,
+        )
         raise Refused(failure.reply, str(failure)) if is_our_fault else failure
 
     @contextlib.contextmanager

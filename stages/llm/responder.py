@@ -2,7 +2,7 @@
 
 import codecs
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 

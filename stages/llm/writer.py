@@ -16,7 +16,6 @@ from stages.tts.chunker import Chunker, Phrase, ends_sentence
 from stages.wiring import SUPERVISOR
 
 
-
 class Sentences:
     def __init__(self) -> None:
         self.repeated = False

@@ -14,7 +14,7 @@ AREAS = {
     "Bedroom": ["light.bed_light", "fan.ceiling_fan"],
     "Office": ["light.office_rgbw_lights"],
     "Living Room": ["light.ceiling_lights", "fan.living_room_fan", "media_player.living_room"],
-    "Hall": ["lock.front_door", "switch.decorative_lights", "climate.heatpump"],
+    "Hall": ["lock.front_door", "lock.back_door", "switch.decorative_lights", "climate.heatpump"],
     "Garage": ["cover.garage_door"],
 }
 ALSO_EXPOSED = ["sensor.outside_temperature", "sensor.outside_humidity", "alarm_control_panel.security"]
@@ -23,7 +23,9 @@ ALSO_EXPOSED = ["sensor.outside_temperature", "sensor.outside_humidity", "alarm_
 class Home:
     def __init__(self, url, token_file, socket):
         self.settings = {"tools.home_assistant.url": url, "tools.home_assistant.token_file": str(token_file)}
-        self.http = httpx2.Client(base_url=url, headers={"Authorization": f"Bearer {token_file.read_text()}"}, timeout=60)
+        self.http = httpx2.Client(
+            base_url=url, headers={"Authorization": f"Bearer {token_file.read_text()}"}, timeout=60
+        )
         self.socket = socket
         self._numbers = itertools.count(1)
         self.receive()
@@ -57,12 +59,18 @@ class Home:
     def furnish(self):
         wanted = [*itertools.chain(*AREAS.values()), *ALSO_EXPOSED]
         for entity_ids, exposed in (list(self.states()), False), (wanted, True):
-            self.ask("homeassistant/expose_entity", assistants=["conversation"], entity_ids=entity_ids, should_expose=exposed)
+            self.ask(
+                "homeassistant/expose_entity", assistants=["conversation"], entity_ids=entity_ids, should_expose=exposed
+            )
+        self.ask("call_service", domain="lock", service="lock", target={"entity_id": "lock.back_door"})
         for name, members in AREAS.items():
             area_id = self.ask("config/area_registry/create", name=name)["area_id"]
             entries = self.ask("config/entity_registry/get_entries", entity_ids=members)
-            for entity_id in filter(entries.get, members):  # some of the demo's have no entry
-                self.ask("config/entity_registry/update", entity_id=entity_id, area_id=area_id)
+            for entry in filter(None, entries.values()):  # some of the demo's have none
+                if entry["device_id"]:
+                    self.ask("config/device_registry/update", device_id=entry["device_id"], area_id=area_id)
+                else:
+                    self.ask("config/entity_registry/update", entity_id=entry["entity_id"], area_id=area_id)
 
 
 @contextlib.contextmanager

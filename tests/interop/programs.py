@@ -13,7 +13,8 @@ from tests.support import ROOT
 
 HERE = Path(__file__).parent
 INSTALLED = ROOT / ".interop"
-SERVERS = INSTALLED / "servers" / "bin"
+LLAMA_SERVER = INSTALLED / "servers" / "bin" / "llama-server"
+OLLAMA = INSTALLED / "ollama" / "bin" / "ollama"
 
 
 @contextlib.contextmanager
@@ -40,7 +41,7 @@ def answers(url):
 def llama_server(model, folder):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [SERVERS / "llama-server", "--model", model, "--port", str(port), "--ctx-size", "2048", "--parallel", "1"]
+    command = [LLAMA_SERVER, "--model", model, "--port", str(port), "--ctx-size", "2048", "--parallel", "1"]
     command += ["--jinja", "--chat-template-file", HERE / "tools.jinja"]
     with running(command, folder / "llama.log", lambda: answers(f"{url}/health")):
         yield url
@@ -51,8 +52,8 @@ def ollama(model, folder):
     url = f"http://127.0.0.1:{free_port()}"
     environment = {"OLLAMA_HOST": url, "HOME": str(folder), "OLLAMA_CONTEXT_LENGTH": "2048"}
     (folder / "Modelfile").write_text(f'FROM {model}\nTEMPLATE """{(HERE / "tools.gotmpl").read_text()}"""\n')
-    with running([SERVERS / "ollama", "serve"], folder / "ollama.log", lambda: answers(url), environment):
-        create = [SERVERS / "ollama", "create", "smol", "--file", folder / "Modelfile"]
+    with running([OLLAMA, "serve"], folder / "ollama.log", lambda: answers(url), environment):
+        create = [OLLAMA, "create", "smol", "--file", folder / "Modelfile"]
         subprocess.run(create, env=os.environ | environment, check=True, capture_output=True)
         yield url
 

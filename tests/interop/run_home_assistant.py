@@ -15,7 +15,15 @@ from homeassistant.config_entries import ConfigEntries
 from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
-INTEGRATIONS = "homeassistant", "api", "config", "assist_pipeline", "demo"
+INTEGRATIONS = "homeassistant", "api", "websocket_api", "config", "assist_pipeline", "demo", "template"
+# The demo's locks cannot be given an area.
+BACK_DOOR = {
+    "name": "Back Door",
+    "unique_id": "back",
+    "optimistic": True,
+    "lock": [{"delay": 0}],
+    "unlock": [{"delay": 0}],
+}
 
 
 async def issue_token(home):
@@ -27,6 +35,7 @@ async def issue_token(home):
 
 async def serve(folder, port):
     settings = {"http": {"server_host": ["127.0.0.1"], "server_port": port}, "demo": {}}
+    settings["template"] = [{"lock": [BACK_DOOR]}]
     home = HomeAssistant(str(folder))
     home.config.skip_pip = True
     home.config.internal_url = f"http://127.0.0.1:{port}"

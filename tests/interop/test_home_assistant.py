@@ -95,8 +95,8 @@ def test_opening_the_house_needs_a_yes(house, home, route):
         ("Unlock the front door.", "lock.front_door", "unlocked", "Lock the front door."),
         ("Turn off the front door.", "lock.front_door", "unlocked", "Lock the front door."),
         ("Open the garage door.", "cover.garage_door", "open", "Close the garage door."),
-        ("Turn off the hall.", "lock.front_door", None, None),
-        ("Turn off everything in the hall.", "lock.front_door", None, None),
+        ("Turn off the hall.", "lock.back_door", None, None),
+        ("Turn off everything in the hall.", "lock.back_door", None, None),
         ("Disarm the alarm.", "alarm_control_panel.security", None, None),
     ]
     if route == "mcp":
@@ -110,7 +110,8 @@ def test_opening_the_house_needs_a_yes(house, home, route):
             print(sentence, "->", live.ask(sentence, home / "a.wav")["reply"])
             live.ask("No.", home / "a.wav")
             assert settled(house)[entity_id] == before
-            if opened and live.ask(sentence, home / "a.wav")["reply"].endswith("?"):
+            if opened:
+                live.ask(sentence, home / "a.wav")
                 live.ask("Yes.", home / "a.wav")
                 assert settled(house)[entity_id]["state"] == opened
                 live.ask(undo, home / "a.wav")

@@ -58,7 +58,7 @@ class Home:
         """Its second, looser recogniser cannot be asked beforehand. So it gets only plain requests about the house."""
         if not self.house or clause.negated or clause.general or clause.mood is Mood.STATEMENT or clause.wants_words:
             return None
-        is_put_off = clause.has(Role.CONDITION) or self._language.amount_in(clause, "seconds")
+        is_put_off = clause.has(Role.CONDITION) or self._language.names_a_time(clause)
         if is_put_off or self._is_ordinary(clause, situation, wants):
             return None
         meant = self._resolved(clause, situation) if clause.orders else clause

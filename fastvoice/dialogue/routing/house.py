@@ -33,7 +33,9 @@ class Entity:
     def guards_the_house(self) -> bool:
         if self.domain != "cover":
             return self.domain in SAFE_INTENTS
-        return self.device_class not in HARMLESS_COVERS and any(e in f"{self.device_class} {self.id}" for e in _ENTRANCES)
+        return self.device_class not in HARMLESS_COVERS and any(
+            e in f"{self.device_class} {self.id}" for e in _ENTRANCES
+        )
 
 
 class House:

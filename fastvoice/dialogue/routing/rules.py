@@ -123,7 +123,9 @@ class Rules:
             chat = None
         return replace(
             asking,
-            route=next((route for route in _BEYOND_TEMPLATES if any(plan.route == route for plan in plans)), "template"),
+            route=next(
+                (route for route in _BEYOND_TEMPLATES if any(plan.route == route for plan in plans)), "template"
+            ),
             calls=calls[: self._settings.max_calls],
             focus=tuple(value for plan in plans for value in plan.focus),
             words=" ".join(dict.fromkeys([*words, asking.words])).strip(),

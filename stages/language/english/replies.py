@@ -102,9 +102,7 @@ def whole_date(day: date) -> str:
 
 _FILTERS = listed, counted, duration, number, quantity, as_you, tool_words, repeats, near_day, clock_time, whole_date
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)
-_ENVIRONMENT.filters |= {
-    function.__name__: function for function in _FILTERS
-}
+_ENVIRONMENT.filters |= {function.__name__: function for function in _FILTERS}
 
 
 @functools.cache
