@@ -17,6 +17,7 @@ from benchmarks import (
     endurance,
     faults,
     hearing,
+    house,
     listening,
     meter,
     report,
@@ -36,7 +37,7 @@ PORTABLE = {
 }
 EXPERIMENTS = PORTABLE | {
     name: experiment
-    for module in (faults, endurance, meter, acoustics, voices)
+    for module in (faults, endurance, meter, acoustics, voices, house)
     for name, experiment in module.EXPERIMENTS.items()
 }
 QUICK = ["rings", "decomposition", "left-out", "turn-rules", "commands"]

@@ -43,13 +43,15 @@ def daemon(settings: Table, environment: dict[str, str] | None = None) -> Iterat
 
 
 def family(client: Client) -> list[psutil.Process]:
+    """Without the short-lived ones that ask whether the screen is locked."""
     parent = psutil.Process(client.status()["pid"])
-    return [parent, *parent.children(recursive=True)]
+    children = parent.children(recursive=True)
+    time.sleep(0.2)
+    return [parent, *(child for child in children if child.is_running())]
 
 
 def footprint(client: Client) -> Row:
     processes = family(client)
-    time.sleep(0.2)  # for the daemon to close that connection
     memory = [process.memory_full_info() for process in processes]
     return {
         "processes": len(processes),

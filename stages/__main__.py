@@ -14,10 +14,11 @@ from ringbuf import Pool
 from stages.errors import BadInput, FastVoiceError
 from stages.mailbox import Mailbox
 from stages.messages.health import Failed
-from stages.wiring import STAGES, SUPERVISOR, Launch, Wires
+from stages.wiring import SUPERVISOR, Launch, Wires
 
 # A late token is a delay, but a late audio block is a click. And no draft may hold up the transcript that checks it.
 NICENESS = {"stt": 3, "llm": 10, "tts": 10}
+NICENESS_BESIDE_A_SERVER = 1  # or its later tokens would go before our first sound
 
 
 def _exit_with_supervisor() -> None:
@@ -31,10 +32,10 @@ def main() -> None:
     launch = msgspec.msgpack.decode(sys.stdin.buffer.read(length), type=Launch)
     threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     if launch.stage in NICENESS and sys.platform == "linux":
-        os.nice(NICENESS[launch.stage])
+        os.nice(NICENESS_BESIDE_A_SERVER if launch.settings.llm.url else NICENESS[launch.stage])
     wires = Wires.connect(launch.stage, Pool(launch.layout.pool_fd, launch.layout.pool_bytes), launch.layout)
     try:
-        actor = pkgutil.resolve_name(STAGES[launch.stage])(launch.stage, launch.settings, wires)
+        actor = pkgutil.resolve_name(launch.actor)(launch.stage, launch.settings, wires)
         gc.collect()
         gc.freeze()  # later collections skip the libraries, and so stay short
         actor.run()

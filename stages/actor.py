@@ -20,10 +20,11 @@ class Actor(ABC):
     def __init__(self, name: str, settings: Settings, wires: Wires) -> None:
         self.settings = settings
         self.wires = wires
-        self.floors = wires.floors
+        self.floor = wires.floor
         self.vitals = wires.vitals[name]
         self._mailbox = Mailbox(wires)
         self.send = self._mailbox.send
+        self.offer = self._mailbox.offer
         self.load()
 
     @abstractmethod

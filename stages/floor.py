@@ -34,6 +34,8 @@ class Mark(IntEnum):
     CHUNKS_VOICED = 4
     SOUND_PENDING = 5  # 1 from when a reply is begun until its first sound is ready
     WORDS = 6  # how many the question has
+    CHUNKS_WRITTEN = 7
+    SPEED = 8  # as in `Output`
 
 
 _LIVE = (State.DRAFT, State.COMMITTED)

@@ -26,6 +26,10 @@ class Mailbox:
                 raise RuntimeError(f"{reader} has stopped reading")
             waiting.append(raw)
 
+    def offer(self, reader: str, message: Message) -> bool:
+        """Send it now or not at all."""
+        return self._wires.outboxes[reader].write(encode(message))
+
     def flush(self) -> bool:
         """Retry what full rings refused. True once nothing is waiting."""
         for reader, waiting in self._waiting.items():

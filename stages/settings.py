@@ -123,6 +123,16 @@ class ToolSettings(Section):
     templates: dict[str, list[str]]
 
 
+class ServeSettings(Section):
+    http: str
+    token_file: str
+    certificate: str
+    key: str
+    hosts: list[str]
+    wyoming: str
+    wyoming_clients: list[str]
+
+
 class LogSettings(Section):
     speech: bool
 
@@ -136,6 +146,7 @@ class Settings(Section):
     llm: LlmSettings
     tts: TtsSettings
     tools: ToolSettings
+    serve: ServeSettings
     log: LogSettings
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ringbuf import CACHE_LINE, Doorbell, Pool, Region, Ring
 from stages.floor import Floor
-from stages.messages import LOCAL
+from stages.seats import SEATS
 from stages.settings import Settings
 
 SUPERVISOR = "supervisor"
@@ -17,17 +17,23 @@ STAGES = {
     "tts": "stages.tts.actor:TtsActor",
     "audio_out": "stages.audio_out.actor:AudioOutActor",
 }
-CONVERSATIONS = (LOCAL,)  # each has a floor
+GATEWAY = "gateway"  # serves the network, if that is wanted
 MB = 1 << 20
 
 # Messages, by writer and reader, with upstream writers first. When one is full its writer keeps the
 # message and stops making more, but still takes commands and cancellations.
 CHANNELS = {
+    ("audio_out", GATEWAY): 2 * MB,
+    ("stt", GATEWAY): MB // 4,
+    (SUPERVISOR, GATEWAY): MB,
     **{(SUPERVISOR, stage): 12 * MB if stage == "vad" else 2 * MB for stage in STAGES},
+    (GATEWAY, "vad"): 2 * MB,
+    (GATEWAY, "stt"): 4 * MB,
+    (GATEWAY, SUPERVISOR): MB,
     ("vad", "stt"): 8 * MB,
     ("vad", "audio_out"): MB,
     ("llm", "tts"): MB,
-    ("tts", "audio_out"): 16 * MB,
+    ("tts", "audio_out"): 10 * MB,
     **{(stage, SUPERVISOR): 2 * MB for stage in STAGES},
 }
 # Raw samples from audio callbacks to the VAD. A callback cannot wait, so when one is full the
@@ -38,7 +44,7 @@ TAPS = {"capture": MB, "echo": MB // 4}
 class Layout(Struct):
     pool_fd: int
     pool_bytes: int
-    floors: dict[int, Region]
+    floors: list[Region]
     bells: dict[str, Doorbell]
     vitals: dict[str, Region]
     channels: dict[tuple[str, str], Region]
@@ -49,9 +55,9 @@ class Layout(Struct):
         return cls(
             pool.fd,
             pool.size,
-            {conversation: pool.allocate(Floor.BYTES) for conversation in CONVERSATIONS},
-            {process: Doorbell.create() for process in (SUPERVISOR, *STAGES)},
-            {stage: pool.allocate(CACHE_LINE) for stage in STAGES},
+            [pool.allocate(Floor.BYTES) for _ in range(SEATS)],
+            {process: Doorbell.create() for process in (SUPERVISOR, *STAGES, GATEWAY)},
+            {stage: pool.allocate(CACHE_LINE) for stage in (*STAGES, GATEWAY)},
             {ends: Ring.allocate(pool, capacity) for ends, capacity in CHANNELS.items()},
             {name: Ring.allocate(pool, capacity) for name, capacity in TAPS.items()},
         )
@@ -64,6 +70,7 @@ class Launch(Struct):
     """All that a new stage process is told."""
 
     stage: str
+    actor: str  # its class, as `module:name`
     layout: Layout
     settings: Settings
 
@@ -82,8 +89,11 @@ class Wires(NamedTuple):
     inboxes: dict[str, Ring]
     outboxes: dict[str, Ring]
     taps: dict[str, Ring]
-    floors: dict[int, Floor]  # by conversation
+    floors: list[Floor]  # by seat
     vitals: dict[str, Vitals]
+
+    def floor(self, conversation: int) -> Floor:
+        return self.floors[conversation % SEATS]
 
     @classmethod
     def connect(cls, process: str, pool: Pool, layout: Layout) -> Self:
@@ -95,6 +105,6 @@ class Wires(NamedTuple):
             {writer: ring for (writer, reader), ring in rings.items() if reader == process},
             {reader: ring for (writer, reader), ring in rings.items() if writer == process},
             {name: Ring(pool, region) for name, region in layout.taps.items()},
-            {conversation: Floor(pool, region, watchers) for conversation, region in layout.floors.items()},
+            [Floor(pool, region, watchers) for region in layout.floors],
             {stage: Vitals(pool, region) for stage, region in layout.vitals.items()},
         )

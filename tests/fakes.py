@@ -43,6 +43,12 @@ class ByteEngine:
         start, self.cache = len(self.cache), self.cache + list(tokens)
         return [self.scores(self.cache[: start + index + 1]) for index in after]
 
+    def save(self):
+        return self.cache
+
+    def restore(self, saved):
+        self.cache = saved or []
+
     def hurry(self, urgent):
         pass
 

@@ -3,15 +3,11 @@
 import asyncio
 import contextlib
 import json
-import socket
 import threading
 
 from aiohttp import web
 
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+from benchmarks.realtime import free_port
 
 
 class Server:

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 import uvloop
 
+from benchmarks.realtime import free_port
 from fastvoice import config, models
 from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.routing import Router
@@ -15,7 +16,7 @@ from fastvoice.tools.toolbox import ToolRunner
 from fastvoice.tools.vocabulary import expected_words
 from stages.language import load_language
 from stages.messages.writing import ToolCall, ToolSpec
-from tests.servers import HomeServer, free_port
+from tests.servers import HomeServer
 from tests.support import built_in_skills, settings
 
 ENTITIES = [

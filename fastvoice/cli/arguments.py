@@ -24,6 +24,7 @@ COMMANDS = {
     "status": ("remote:status", "show the daemon's state"),
     "stats": ("remote:stats", "show latency percentiles and counters"),
     "events": ("remote:events", "stream transcripts, replies and state changes"),
+    "open": ("remote:open_page", "open the daemon's page in the browser"),
     "mute": ("remote:command", "close the microphone until unmute"),
     "unmute": ("remote:command", "open the microphone again"),
     "listen": ("remote:command", "take one question without the wake word"),

@@ -17,7 +17,7 @@ from fastvoice.cli.remote import show_status
 from fastvoice.gateways.control.client import Client, NoDaemon, send
 from fastvoice.gateways.control.protocol import Request
 from fastvoice.runtime import instance
-from fastvoice.runtime.daemon import Daemon, for_daemon
+from fastvoice.runtime.daemon import Daemon, for_daemon, processes_for
 from fastvoice.service import MANAGERS, native_manager
 from fastvoice.storage import paths
 from stages.errors import BadInput, FastVoiceError
@@ -48,7 +48,8 @@ def _command(arguments: Namespace) -> list[str]:
 
 def _fetch_models(arguments: Namespace) -> None:
     """Here, where the user can see progress and errors."""
-    models.prepare(for_daemon(configuration(arguments)))
+    configured = for_daemon(configuration(arguments))
+    models.prepare(configured, processes_for(configured.settings))
 
 
 def _await_ready(arguments: Namespace) -> None:

@@ -1,14 +1,16 @@
 """Commands that only pass a request to the daemon."""
 
 import logging
+import webbrowser
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import show_event, show_json, show_table
 from fastvoice.gateways.control.client import Client, Status, send
 from fastvoice.gateways.control.protocol import Request
+from stages.errors import FastVoiceError
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +43,26 @@ def show_status(status: Status, as_json: bool) -> None:
         ("microphone", f"{microphone}, in {status['mode']} mode"),
         *((f"{kind} model", name) for kind, name in status["models"].items()),
         *((s["name"], f"{s['state']}, pid {s['pid']}, {s['restarts']} restarts") for s in status["stages"]),
+        *(("conversation", f"{_named(each)}, {each['state']}") for each in status.get("conversations", [])),
+        *([("page", page)] if (page := status.get("page")) else []),
         *(("warning", warning) for warning in status["warnings"]),
     ]
     show_table(rows)
+
+
+def _named(conversation: Mapping[str, Any]) -> str:
+    return " from ".join(filter(None, (conversation["protocol"], conversation["address"])))
+
+
+def open_page(arguments: Namespace) -> None:
+    _check_flags(arguments)
+    if not (page := Client().status().get("page")):
+        raise FastVoiceError("the daemon serves no page; try `fastvoice restart --set serve.http=127.0.0.1:8765`")
+    if arguments.json:
+        show_json({"page": page})
+    else:
+        print(page)
+    webbrowser.open(page)
 
 
 def status(arguments: Namespace) -> None:
@@ -70,6 +89,9 @@ def stats(arguments: Namespace) -> None:
         )
         counts = figures["turns"], figures["overruns"], figures["underruns"], sum(figures["restarts"].values())
         print("{} turns, {} overruns, {} underruns, {} restarts".format(*counts))
+        for each in figures.get("conversations", []):
+            median = f", p50 {each['latency_ms']['mouth_to_ear']['p50']} ms" if each["turns"] else ""
+            print(f"{_named(each)}: {each['turns']} turns{median}")
 
 
 def prometheus(figures: dict[str, Any]) -> Iterator[str]:
@@ -82,6 +104,8 @@ def prometheus(figures: dict[str, Any]) -> Iterator[str]:
     for counter in "overruns", "underruns":
         yield f"# TYPE fastvoice_{counter}_total counter"
         yield f"fastvoice_{counter}_total {figures[counter]}"
+    yield "# TYPE fastvoice_conversations gauge"
+    yield f"fastvoice_conversations {len(figures.get('conversations', []))}"
     yield "# TYPE fastvoice_restarts_total counter"
     for stage, count in figures["restarts"].items():
         yield f'fastvoice_restarts_total{{stage="{stage}"}} {count}'

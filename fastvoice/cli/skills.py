@@ -14,7 +14,7 @@ from fastvoice.cli.output import show_json, show_table
 from fastvoice.dialogue.routing import Router
 from fastvoice.gateways.control import client
 from fastvoice.gateways.control.protocol import OtherSettings, Request
-from fastvoice.runtime.requests import checked_text
+from fastvoice.gateways.limits import checked_text
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools import skills
 from fastvoice.tools.describe import describe_tools

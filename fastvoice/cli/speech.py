@@ -21,11 +21,12 @@ from fastvoice.cli.arguments import PIPED, configuration
 from fastvoice.cli.output import show_event, show_json, show_turn
 from fastvoice.gateways.control import client
 from fastvoice.gateways.control.protocol import OtherSettings, Request
+from fastvoice.gateways.limits import LONGEST_TEXT, checked_text
 from fastvoice.listening import recordings
 from fastvoice.runtime import instance
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.microphone import follow_devices
-from fastvoice.runtime.requests import LONGEST_TEXT, Requests, check_output, checked_text, perform
+from fastvoice.runtime.requests import Requests, check_output, perform
 from fastvoice.storage import paths
 from stages.audio import RATE_HZ, Samples, to_pcm
 from stages.devices import Direction, choose, list_devices

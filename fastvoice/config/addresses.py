@@ -2,6 +2,7 @@
 
 from yarl import URL
 
+from fastvoice.config.serving import check_addresses
 from fastvoice.config.tables import Table, merge
 from stages.errors import BadInput
 from stages.settings import ONLY_MODEL, Settings
@@ -18,6 +19,7 @@ def with_server_named(table: Table) -> Table:
 
 def settle_addresses(settings: Settings, chosen: Table) -> None:
     llm, tools = settings.llm, settings.tools
+    check_addresses(settings.serve)
     if llm.url:
         llm.url = _base(llm.url, "llm.url", usual_path="/v1", endpoint="/chat/completions")
         llm.model = chosen["llm"].get("model", ONLY_MODEL)  # not the profile's

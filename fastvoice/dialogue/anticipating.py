@@ -1,7 +1,6 @@
 """Keep the model and the voice ahead of the user. What is prepared here is only a guess, and is never played."""
 
 from fastvoice.dialogue.plan import Plan
-from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import Phase, Turn
 from fastvoice.dialogue.turns import Turns
 from stages.floor import Mark
@@ -14,16 +13,15 @@ from stages.vad.turn_rule import MANY_WORDS
 
 
 class Anticipating:
-    def __init__(self, turns: Turns, router: Router, settings: Settings, language: Language) -> None:
+    def __init__(self, turns: Turns, settings: Settings, language: Language) -> None:
         self._turns = turns
-        self._router = router
         self._settings = settings
         self._language = language
         self._drafts = settings.turn.draft_ahead and settings.turn.speculate
         self._known: tuple[list[Exchange], str, int] | None = None  # the history, question and epoch last acted on
 
     def forget(self) -> None:
-        """A new process knows nothing."""
+        """A new process knows nothing, and new instructions change everything."""
         self._known = None
 
     def advance(self) -> None:
@@ -36,7 +34,7 @@ class Anticipating:
             if self._is_news(asking.text, asking.reply.epoch):
                 self._anticipate(asking)
         elif not any(turn.text for turn in turns.open) and self._is_news("", 0):
-            turns.send("llm", Read(turns.history.exchanges))
+            turns.send("llm", Read(turns.history.exchanges, instructions=turns.manner.instructions))
 
     def _is_news(self, question: str, epoch: int) -> bool:
         before = self._known
@@ -47,16 +45,19 @@ class Anticipating:
         turns = self._turns
         history = turns.history.exchanges
         epoch = turn.reply.epoch
-        plan = self._router.route(turn.text, turns.context, history) if self._drafts and not epoch else turn.reply.plan
-        if self._drafts and turn.phase is not Phase.REPLYING:
+        drafts = self._drafts and not turns.manner.dictation
+        is_routed = bool(epoch) and not turns.manner.dictation
+        plan = turn.reply.plan if is_routed else turns.router.route(turn.text, turns.context, history)
+        if drafts and turn.phase is not Phase.REPLYING and turn.output.speed == 1:
             self._prevoice(plan)
         if epoch and plan.is_whole_command:
             turns.floor.note(epoch, Mark.WORDS, MANY_WORDS)  # however short, it is complete
             turns.floor.note(epoch, Mark.Q_END, 1)  # surer than the model could be, and sooner
         else:
-            turns.send("llm", Read(history, turn.text, epoch, draft=self._drafts and not epoch and plan.is_only_chat))
+            draft = drafts and not epoch and plan.is_only_chat
+            turns.send("llm", Read(history, turn.text, epoch, draft, turns.manner.instructions))
 
     def _prevoice(self, plan: Plan) -> None:
-        words = self._router.foresee(plan.calls[0]) if plan.calls else plan.words
+        words = self._turns.router.foresee(plan.calls[0]) if plan.calls else plan.words
         if phrases := Chunker(self._settings.tts, self._language).split(words):
             self._turns.send("tts", Prevoice(phrases[0].spoken))

@@ -33,6 +33,7 @@ class Hearing:
 
     def began(self, utterance: Utterance) -> None:
         turn = Turn(Kind.SPOKEN, phase=Phase.HEARING, utterance=utterance, silence=Silence.PENDING)
+        turn.output = self._turns.manner.output
         self._turns.open.append(turn)
         if not utterance.recording:
             return

@@ -39,6 +39,16 @@ class History:
         if len(self.exchanges) > self._turns_kept + SPARE_TURNS:
             self.exchanges = self.exchanges[-self._turns_kept :]
 
+    def amend(self, sent: str, heard: str) -> None:
+        """Of the reply that was `sent`, only the beginning was `heard`."""
+        if not self.exchanges:
+            return
+        *earlier, last = self.exchanges
+        before, found, _ = sent.partition(last.reply)
+        if found:
+            kept = " ".join(last.reply.split()[: max(0, len(heard.split()) - len(before.split()))])
+            self.exchanges = [*earlier, Exchange(last.question, kept)] if kept else earlier
+
     def without(self, unfinished: Exchange) -> list[Exchange]:
         return [exchange for exchange in self.exchanges if not unfinished.reply or exchange != unfinished]
 

@@ -16,6 +16,7 @@ from fastvoice.dialogue.turns import Turns
 from stages.floor import Floor
 from stages.language import Language
 from stages.messages.hearing import Began, Ended, Fed, InputLost, Quiet, Transcript, Woke
+from stages.messages.serving import Adapt, Amend, Recall
 from stages.messages.speaking import Played
 from stages.messages.writing import Chose, Wrote
 from stages.settings import Settings
@@ -25,13 +26,13 @@ class Dialogue:
     def __init__(self, conversation: int, floor: Floor, router: Router, settings: Settings, language: Language) -> None:
         self.history = History(settings.llm, language)
         self._speculates = settings.turn.speculate
-        self._turns = Turns(conversation, floor, self.history, language)
+        self._turns = Turns(conversation, floor, self.history, router, language)
         self._hearing = Hearing(self._turns, settings, language)
-        self._replying = Replying(self._turns, router, settings, language)
+        self._replying = Replying(self._turns, settings, language)
         self._feeding = Feeding(self._turns)
         self._ringer = Ringer(self._turns)
         self._recovery = Recovery(self._turns, self._hearing)
-        self._anticipating = Anticipating(self._turns, router, settings, language)
+        self._anticipating = Anticipating(self._turns, settings, language)
 
     @property
     def open_turns(self) -> list[Turn]:
@@ -40,6 +41,9 @@ class Dialogue:
     @property
     def context(self) -> Context:
         return self._turns.context
+
+    def use_router(self, router: Router) -> None:
+        self._turns.router = router
 
     def handle(self, event: Event, now: float) -> list[Action]:
         self._turns.now = now
@@ -89,6 +93,13 @@ class Dialogue:
                     self._forget()
                 if event.due is not None:
                     self._ringer.come_due(event.due)
+            case Adapt():
+                self._turns.manner = event.manner
+                self._anticipating.forget()
+            case Recall():
+                self.history.remember(event.exchange, self._turns.now)
+            case Amend():
+                self.history.amend(event.sent, event.heard)
             case InputLost():
                 self._recovery.input_lost(event.cause)
             case events.StageLost():
@@ -137,7 +148,12 @@ class Dialogue:
         """Speech goes first. Requests follow in the order that they came."""
         speaker = self._turns.on_the_floor
         for turn in self._turns.of_kind(Kind.SPOKEN):
-            if turn.phase is Phase.WAITING and not speaker and (self._speculates or turn.ended_at):
+            if turn.phase is not Phase.WAITING:
+                continue
+            if self._turns.manner.dictation:
+                if turn.ended_at:
+                    self._turns.end(turn, Outcome.DISMISSED)
+            elif not speaker and (self._speculates or turn.ended_at):
                 self._replying.begin(turn)
                 return
         if not (queued := self._queued()):

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from fastvoice.dialogue.events import Consult, Consulted, RunTool, ToolFinished
 from fastvoice.dialogue.plan import Plan
-from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.routing.home import COMMAND, QUESTION
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import END_UNHEARD, Turns
@@ -23,9 +22,8 @@ HOME_PATIENCE_BEFORE_CHAT_S = 0.25
 
 
 class Replying:
-    def __init__(self, turns: Turns, router: Router, settings: Settings, language: Language) -> None:
+    def __init__(self, turns: Turns, settings: Settings, language: Language) -> None:
         self._turns = turns
-        self._router = router
         self._settings = settings
         self._language = language
         self._running: list[ToolCall] = []
@@ -38,7 +36,7 @@ class Replying:
         if turn.kind is Kind.ANNOUNCEMENT:
             self._follow(turn, Plan(words=turn.text))
             return
-        self._follow(turn, self._router.route(turn.text, turns.context, turns.history.exchanges))
+        self._follow(turn, self._turns.router.route(turn.text, turns.context, turns.history.exchanges))
 
     def act_if_safe(self) -> None:
         """No tool runs while the user may still be speaking, and no change lasts until that is certain."""
@@ -46,7 +44,7 @@ class Replying:
         if not turn or turn.phase is not Phase.HOLDING:
             return
         call = turn.reply.calls_due[0]
-        changes = self._router.changes(call)
+        changes = self._turns.router.changes(call)
         if changes and turn.silence is Silence.UNHEARD:
             self._turns.fail(turn, END_UNHEARD)
             return
@@ -61,7 +59,7 @@ class Replying:
 
     def _may_act_early(self, turn: Turn, call: ToolCall) -> bool:
         """Not if it would replace an earlier call, since that could not be brought back."""
-        return self._settings.tools.act_early and self._router.can_undo(call) and not turn.opening_calls
+        return self._settings.tools.act_early and self._turns.router.can_undo(call) and not turn.opening_calls
 
     def tool_finished(self, finished: ToolFinished) -> None:
         call = finished.call
@@ -85,9 +83,11 @@ class Replying:
         if not turn or turn.phase is not Phase.CONSULTING:
             return
         if consulted.matches is None:
-            self._follow(turn, self._router.without_home(turn.reply.plan))
+            self._follow(turn, self._turns.router.without_home(turn.reply.plan))
         else:
-            self._follow(turn, self._router.route(turn.text, turns.context, turns.history.exchanges, consulted.matches))
+            self._follow(
+                turn, self._turns.router.route(turn.text, turns.context, turns.history.exchanges, consulted.matches)
+            )
 
     def chose(self, chose: Chose) -> None:
         turn = self._answering(chose.epoch)
@@ -96,7 +96,7 @@ class Replying:
         if chose.apology:
             self._follow(turn, Plan(words=chose.apology))
         else:
-            self._follow(turn, self._router.vet(chose.call, turn.reply.plan, turn.text, self._turns.context))
+            self._follow(turn, self._turns.router.vet(chose.call, turn.reply.plan, turn.text, self._turns.context))
 
     def played(self, played: Played) -> None:
         if not (turn := self._answering(played.epoch)):
@@ -180,7 +180,9 @@ class Replying:
         reply = turn.reply
         reply.by_model = True
         reply.opening = opening
-        self._turns.send("llm", Write(reply.epoch, history, exchange, reply.times, opening))
+        self._turns.send(
+            "llm", Write(reply.epoch, history, exchange, reply.times, opening, self._turns.manner.instructions)
+        )
 
     def _say(self, turn: Turn, text: str) -> None:
         self._start_reply(turn)
@@ -199,6 +201,8 @@ class Replying:
         if turn.calls:
             reply.times.tools_done = self._turns.now
         reply.report_due = True
+        if turn.output.speed != 1:
+            self._turns.floor.note(reply.epoch, Mark.SPEED, turn.output.speed)
         self._turns.floor.note(reply.epoch, Mark.SOUND_PENDING, 1)
         self._turns.send("audio_out", Play(reply.epoch, turn.output, turn.cue))
 

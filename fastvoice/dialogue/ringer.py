@@ -66,6 +66,7 @@ class Ringer:
         turn = Turn(
             Kind.ANNOUNCEMENT, ringing.alarm.words, arrived_at=self._turns.now, patience_s=PATIENCE_S, cue="alarm"
         )
+        turn.output = self._turns.manner.output
         self._current = ringing, turn
         self._turns.open.append(turn)
         self._turns.send("vad", Listen(cue=False))  # "stop" needs no wake word

@@ -5,11 +5,13 @@ from typing import Any
 from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.events import Action, Finished, Publish, Send, UndoTool
 from fastvoice.dialogue.history import History
+from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Silence, Turn
 from stages.floor import Floor
 from stages.language import Language
 from stages.messages import Message
 from stages.messages.hearing import Listen, StopFeed
+from stages.messages.serving import Manner
 from stages.messages.speaking import Cue
 from stages.messages.writing import Exchange
 
@@ -17,8 +19,10 @@ END_UNHEARD = "the end of the sentence may not have been heard, so nothing was c
 
 
 class Turns:
-    def __init__(self, conversation: int, floor: Floor, history: History, language: Language) -> None:
+    def __init__(self, conversation: int, floor: Floor, history: History, router: Router, language: Language) -> None:
         self.floor = floor
+        self.router = router
+        self.manner = Manner()
         self.history = history
         self.open: list[Turn] = []  # oldest first
         self.actions: list[Action] = []

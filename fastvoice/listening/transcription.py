@@ -6,7 +6,7 @@ A passage is a stretch of speech that the recogniser hears whole. A segment is a
 import itertools
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -19,7 +19,7 @@ from stages.errors import BadInput
 from stages.language import load_language
 from stages.settings import Settings
 from stages.stt.cleanup import clean
-from stages.stt.engines import Recogniser, load_recogniser
+from stages.stt.engines import load_recogniser
 from stages.stt.window import quietest_point
 from stages.vad.engines import Silero
 from stages.vad.segmenter import ABOVE_NOISE_DB, BELOW_PEAK_DB, FRAME, FRAME_S, PRE_ROLL_FRAMES, Segmenter
@@ -34,6 +34,8 @@ LEAST_LIKENESS = 0.6  # between two readings of the same speech
 # Where text can be cut: after a word, or after any character of a script that has no spaces.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}][、。，！？]?\s*|[^\s{_UNSPACED}]{{1,{LINE_CHARACTERS}}}\s*")
+
+Recognise = Callable[[Samples], str]
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,7 @@ def _words_before_cut(words: list[str], heard: str, share_of_speech: float) -> i
     return min(beginnings, key=lambda count: abs(len(beginnings[count]) - expected_letters))
 
 
-def _divided(stretch: _Stretch, text: str, recogniser: Recogniser) -> Iterator[Segment]:
+def _divided(stretch: _Stretch, text: str, recognise: Recognise) -> Iterator[Segment]:
     """Recognisers give no times for words, so the audio before a cut is heard again to learn which words it holds."""
     whole = stretch.segment(text)
     words = _WORD.findall(text)
@@ -178,9 +180,9 @@ def _divided(stretch: _Stretch, text: str, recogniser: Recogniser) -> Iterator[S
         return
     head, tail = stretch.cut(_first_cut(stretch, text))
     share_of_speech = head.spoken.sum() / max(1, stretch.spoken.sum())
-    count = _words_before_cut(words, recogniser.transcribe(head.samples), share_of_speech)
-    yield from _divided(head, "".join(words[:count]).strip(), recogniser)
-    yield from _divided(tail, "".join(words[count:]).strip(), recogniser)
+    count = _words_before_cut(words, recognise(head.samples), share_of_speech)
+    yield from _divided(head, "".join(words[:count]).strip(), recognise)
+    yield from _divided(tail, "".join(words[count:]).strip(), recognise)
 
 
 @dataclass(frozen=True)
@@ -189,13 +191,14 @@ class Passage:
     segments: Iterator[Segment]  # worked out only if they are read
 
 
-def passages(recording: Iterable[Samples], settings: Settings) -> Iterator[Passage]:
-    recogniser = load_recogniser(settings.stt)
+def passages(recording: Iterable[Samples], settings: Settings, recognise: Recognise | None = None) -> Iterator[Passage]:
+    """Unless it is told how to `recognise`, it loads a recogniser of its own."""
+    recognise = recognise or load_recogniser(settings.stt).transcribe
     language = load_language()
     for stretch, clear in _stretches(recording, settings.listen.speech_threshold):
-        text = clean(recogniser.transcribe(stretch.samples), language)
+        text = clean(recognise(stretch.samples), language)
         if text and (clear or not language.is_often_invented(text)):
-            yield Passage(stretch.segment(text), _divided(stretch, text, recogniser))
+            yield Passage(stretch.segment(text), _divided(stretch, text, recognise))
 
 
 def transcribe(recording: Iterable[Samples], settings: Settings) -> Iterator[str]:

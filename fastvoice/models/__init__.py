@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 
 from fastvoice import config
 from fastvoice.config import Config, Table
+from fastvoice.config.serving import check_files
 from fastvoice.models import hub, kokoro, locate, smart_turn
 from fastvoice.storage import paths
 from stages.errors import BadInput
 from stages.network import is_this_machine, read_token
 from stages.settings import ONLY_MODEL, Settings
 from stages.vad.turn_rule import hears_sound
-from stages.wiring import STAGES
+from stages.wiring import GATEWAY, STAGES
 
 WAKE_WORDS = ("alexa", "hey_jarvis", "hey_mycroft", "hey_rhasspy", "okay_nabu")
 
@@ -49,6 +50,8 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
         changes["tts.voice"], prepared.models["voice"] = str(locate.voice(settings.tts.voice)), settings.tts.voice
     if "vad" in stages:
         changes |= _listening(prepared, retry)
+    if GATEWAY in stages:
+        prepared.warnings += check_files(settings.serve)
     prepared.settings = config.changed(settings, changes)
     for warning in prepared.warnings:
         log.warning(warning)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection
 from typing import Any, Self
 
@@ -12,21 +13,25 @@ from fastvoice.dialogue.machine import Dialogue
 from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import Outcome, Turn
 from fastvoice.models import Prepared
+from fastvoice.runtime.guests import Guests
 from fastvoice.runtime.supervisor import Supervisor
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.storage.clocks import SleepMeter
 from fastvoice.tools import skills
+from fastvoice.tools.skills.common import asking
 from fastvoice.tools.skills.voice import VoiceControl
 from fastvoice.tools.toolbox import ToolRunner
 from fastvoice.tools.vocabulary import expected_words
 from stages.language import load_language
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem
-from stages.messages.hearing import Expect, Microphone
+from stages.messages.hearing import Ended, Expect, Microphone
+from stages.messages.serving import RecogniserLost
 from stages.messages.speaking import Tune
-from stages.wiring import STAGES
+from stages.wiring import GATEWAY, STAGES
 
 TICK_S = 0.5
+RECENT_TURNS = 200
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +49,10 @@ class Assistant:
         built_in = skills.Skills(self._voice)
         self.tools = ToolRunner(self.settings.tools, built_in, self._share_tools)
         self.router = Router(self.settings.tools, self.language, built_in)
-        self.dialogues = {
-            conversation: Dialogue(conversation, floor, self.router, self.settings, self.language)
-            for conversation, floor in self.supervisor.wires.floors.items()
-        }
+        self.dialogues: dict[int, Dialogue] = {}
+        self.latencies_ms: dict[int, deque[dict[str, float]]] = {}  # of each conversation's recent turns
+        self.open_dialogue(LOCAL)
+        self.guests = Guests(self)
         self.subscribers: list[Callable[[Notice], None]] = []
         self.problems: dict[str, str] = {}  # with a device, by stage
         self.rings_alarms: Callable[[], bool] = lambda: False
@@ -89,17 +94,27 @@ class Assistant:
             self.supervisor.send("vad", Microphone(wanted))
             self.publish("microphone", open=wanted)
 
+    def open_dialogue(self, conversation: int) -> Dialogue:
+        floor = self.supervisor.wires.floor(conversation)
+        self.dialogues[conversation] = Dialogue(conversation, floor, self.router, self.settings, self.language)
+        self.latencies_ms[conversation] = deque(maxlen=RECENT_TURNS)
+        return self.dialogues[conversation]
+
+    def close_dialogue(self, conversation: int) -> None:
+        self.tell(conversation, events.Halted("the client has gone"))
+        del self.dialogues[conversation], self.latencies_ms[conversation]
+
     async def take_turn(self, turn: Turn) -> None:
         """Returns once the turn has its outcome."""
         over = self._awaited[turn] = asyncio.Event()
-        self._tell(LOCAL, events.Requested(turn))
+        self.tell(LOCAL, events.Requested(turn))
         await over.wait()
 
     def interrupt(self) -> None:
-        self._tell(LOCAL, events.Interrupt())
+        self.tell(LOCAL, events.Interrupt())
 
     def reset(self) -> None:
-        self._tell(LOCAL, events.Reset())
+        self.tell(LOCAL, events.Reset())
 
     def publish(self, event: str, **details: Any) -> None:
         for subscriber in list(self.subscribers):
@@ -123,24 +138,38 @@ class Assistant:
 
     def on_fault(self, stage: str, cause: str) -> None:
         self.problems.pop(stage, None)
+        if stage == GATEWAY:
+            self.guests.see_all_off()
+            self.publish("error", message=f"{stage} {cause}", turn_lost=False)
+            return
+        if stage == "stt":
+            self.supervisor.send(GATEWAY, RecogniserLost())
         self._tell_all(events.StageLost(stage, cause))
 
     def on_message(self, stage: str, message: Message) -> None:
-        if not isinstance(message, Problem):
-            self._tell(message.conversation, message)
-            return
-        self.problems[stage] = message.text
-        if message.text:
-            self.publish("error", message=message.text, turn_lost=False)
+        if isinstance(message, Problem):
+            self.problems[stage] = message.text
+            if message.text:
+                self.publish("error", message=message.text, turn_lost=False)
+        elif stage == GATEWAY:
+            try:
+                self.guests.handle(message)
+            except Exception:  # no client may cost the messages that follow
+                log.exception("%s from the gateway failed", type(message).__name__)
+        elif message.conversation in self.dialogues:
+            self.tell(message.conversation, message)
+        elif isinstance(message, Ended):  # committed just as its client left
+            self.supervisor.wires.floor(message.conversation).close(message.epoch)
 
     # The dialogue's events and actions
 
     def _tell_all(self, event: events.Event) -> None:
         for conversation in self.dialogues:
-            self._tell(conversation, event)
+            self.tell(conversation, event)
 
-    def _tell(self, conversation: int, event: events.Event) -> None:
-        dialogue = self.dialogues[conversation]
+    def tell(self, conversation: int, event: events.Event) -> None:
+        if not (dialogue := self.dialogues.get(conversation)):
+            return
         try:
             actions = dialogue.handle(event, time.monotonic())
         except Exception as error:  # a fault of ours may cost the open turns, but must leave none hanging
@@ -151,6 +180,8 @@ class Assistant:
                 self._carry_out(conversation, action)
             except Exception:  # nor may one action cost the rest
                 log.exception("%s failed", type(action).__name__)
+        if guest := self.guests.get(conversation):
+            guest.narrate()
 
     def _carry_out(self, conversation: int, action: events.Action) -> None:
         match action:
@@ -163,33 +194,41 @@ class Assistant:
             case events.Consult():
                 self.tasks.spawn(self._consult(conversation, action))
             case events.Publish():
-                self.publish(action.event, **action.details)
+                self.publish(action.event, **action.details, **_naming(conversation))
             case events.AlarmHeard():
                 with contextlib.suppress(OSError):  # the dialogue asks again for as long as it stays due
                     skills.heard(action.alarm)
             case events.Finished():
-                self._finish(action.turn)
+                self._finish(conversation, action.turn)
 
-    def _finish(self, turn: Turn) -> None:
+    def _finish(self, conversation: int, turn: Turn) -> None:
+        if guest := self.guests.get(conversation):
+            guest.finish(turn)
         if over := self._awaited.pop(turn, None):
             over.set()
         if turn.is_question and turn.outcome is Outcome.ANSWERED:
             self.supervisor.reset_backoff()
         if report.is_news(turn):
-            self.publish("turn", **report.as_json(turn))
+            if turn.played.times:
+                self.latencies_ms[conversation].append(report.latency_ms(turn.played.times))
+            self.publish("turn", **report.as_json(turn), **_naming(conversation))
         if turn.calls:  # there may be a new timer or list item
             self._share_vocabulary()
 
     async def _run_tool(self, conversation: int, action: events.RunTool) -> None:
-        ok, result = await self.tools.run(action.call, action.replaces)
-        self._tell(conversation, events.ToolFinished(action.call, ok, result))
+        asking.set(conversation)
+        if (guest := self.guests.get(conversation)) and guest.runs(action.call):
+            ok, result = await guest.call(action.call, self.settings.tools.timeout_s)
+        else:
+            ok, result = await self.tools.run(action.call, action.replaces)
+        self.tell(conversation, events.ToolFinished(action.call, ok, result))
 
     async def _consult(self, conversation: int, action: events.Consult) -> None:
         matches = None
         try:
             matches = await self.tools.match(action.sentences, action.patience_s)
         finally:  # the turn waits for this
-            self._tell(conversation, events.Consulted(action.epoch, matches))
+            self.tell(conversation, events.Consulted(action.epoch, matches))
 
     async def _tick(self) -> None:
         sleep = SleepMeter()
@@ -199,11 +238,17 @@ class Assistant:
             try:
                 due = skills.due() if on_duty else None
             finally:  # time passes for the dialogue even if the timers cannot be read
-                self._tell(LOCAL, events.Tick(due, sleep.read_s()))
+                self._pass_time(due, sleep.read_s())
             await asyncio.sleep(TICK_S)
+
+    def _pass_time(self, due: list[events.Alarm] | None, slept_s: float) -> None:
+        for conversation in self.dialogues:
+            here = due and [alarm for alarm in due if self.guests.where_to_ring(alarm) == conversation]
+            self.tell(conversation, events.Tick(here, slept_s))
 
     def _share_tools(self) -> None:
         self.router.use_tools(self.tools.specs, self.tools.house)
+        self.guests.share_tools()
         self._share_vocabulary()
 
     def _share_vocabulary(self) -> None:
@@ -215,3 +260,7 @@ class Assistant:
 
     def _tune_voice(self, tune: Tune) -> None:
         self._loop.call_soon_threadsafe(self.supervisor.send, "tts", tune)  # skills run on another thread
+
+
+def _naming(conversation: int) -> dict[str, int]:
+    return {} if conversation == LOCAL else {"conversation": conversation}

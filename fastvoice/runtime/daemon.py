@@ -13,10 +13,11 @@ import msgspec
 
 from fastvoice import config, models
 from fastvoice.config import Config
+from fastvoice.config.serving import page_address
 from fastvoice.gateways.control.client import Stage, Status
 from fastvoice.gateways.control.protocol import OtherSettings, Request
 from fastvoice.gateways.control.server import Server
-from fastvoice.runtime import instance
+from fastvoice.runtime import instance, overview
 from fastvoice.runtime.assistant import Assistant, Notice
 from fastvoice.runtime.microphone import MicrophoneKeeper, follow_devices
 from fastvoice.runtime.requests import Requests, perform
@@ -25,6 +26,8 @@ from fastvoice.storage.latency import Records
 from fastvoice.tools.describe import describe_tools
 from stages.errors import FastVoiceError
 from stages.messages.hearing import Listen
+from stages.settings import Settings
+from stages.wiring import GATEWAY, STAGES
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +39,10 @@ def for_daemon(configured: Config) -> Config:
     if settings.listen.mode == "auto":
         settings = config.changed(settings, {"listen.mode": "wake"})
     return Config(settings, configured.chosen, configured.flags)
+
+
+def processes_for(settings: Settings) -> list[str]:
+    return [*STAGES, GATEWAY] if settings.serve.http or settings.serve.wyoming else list(STAGES)
 
 
 class Daemon:
@@ -68,13 +75,15 @@ class Daemon:
 
     async def _host(self) -> None:
         """A failed daemon stays up, idle, to say why; exiting would only get it launched again."""
+        stages = processes_for(self._config.settings)
         try:
-            prepared = await _in_background(lambda: models.prepare(self._config))
-            async with Assistant.running(prepared) as assistant:
+            prepared = await _in_background(lambda: models.prepare(self._config, stages))
+            async with Assistant.running(prepared, stages) as assistant:
                 requests = Requests(assistant)
                 self._running = assistant, requests
                 assistant.subscribers += [self._server.publish, self._record]
                 self._record({"event": "state"})  # stages may have started while tool servers did
+                assistant.guests.overview = lambda: overview.for_the_page(self._status())
                 assistant.rings_alarms = lambda: not instance.someone_is_talking()
                 assistant.tasks.supervise("keeping the microphone", lambda: self._keeper.keep(assistant))
                 assistant.tasks.supervise("following the devices", lambda: follow_devices(assistant))
@@ -118,6 +127,8 @@ class Daemon:
             muted=self._keeper.muted,
             microphone_open=bool(assistant and assistant.microphone and not failure),
             warnings=[*(assistant.warnings if assistant else []), *self._keeper.warnings],
+            conversations=overview.conversations(assistant) if assistant else [],
+            page=page_address(serve) if (serve := self._config.settings.serve).http else None,
         )
 
     def _stats(self) -> dict[str, Any]:
@@ -126,6 +137,7 @@ class Daemon:
             "overruns": sum(stage.overruns.load() for stage in vitals),
             "underruns": sum(stage.underruns.load() for stage in vitals),
             "restarts": {stage["name"]: stage["restarts"] for stage in self._status()["stages"]},
+            "conversations": overview.figures(self._running[0]) if self._running else [],
         }
 
     async def _ready(self) -> tuple[Assistant, Requests]:

@@ -104,10 +104,10 @@ class StageProcess:
             os.close(self.output_fd)
         self.child = None
 
-    def schedule_restart(self, now: float) -> None:
-        if self.failures == len(BACKOFF_S):
+    def schedule_restart(self, now: float, gives_up: bool) -> None:
+        if self.failures >= len(BACKOFF_S) and gives_up:
             self.state = "failed"
         else:
-            self.state, self.start_at = "restarting", now + BACKOFF_S[self.failures]
+            self.state, self.start_at = "restarting", now + BACKOFF_S[min(self.failures, len(BACKOFF_S) - 1)]
             self.failures += 1
             self.restarts += 1

@@ -8,6 +8,7 @@ from typing import Any
 from fastvoice.dialogue.report import as_json
 from fastvoice.dialogue.turn import Kind, Outcome, Turn
 from fastvoice.gateways.control.protocol import Request
+from fastvoice.gateways.limits import checked_text
 from fastvoice.listening.recordings import read_question
 from fastvoice.runtime.assistant import Assistant
 from stages.audio import Samples
@@ -15,17 +16,8 @@ from stages.errors import BadInput, FastVoiceError
 from stages.messages.speaking import Output
 from stages.tts.chunker import Chunker
 
-LONGEST_TEXT = 4000
 MOST_WAITING = 8
 ATTEMPTS = 3
-
-
-def checked_text(text: str) -> str:
-    if not text.strip():
-        raise BadInput("the text is empty")
-    if len(text) > LONGEST_TEXT:
-        raise BadInput(f"the text has {len(text)} characters; the limit is {LONGEST_TEXT}")
-    return text.encode(errors="replace").decode().strip()
 
 
 def check_output(out: Path | None, question: Path | None = None) -> None:

@@ -14,10 +14,11 @@ from stages.mailbox import Mailbox
 from stages.messages import Message
 from stages.messages.health import Failed, Ready
 from stages.settings import Settings
-from stages.wiring import STAGES, SUPERVISOR, Launch, Layout, Wires
+from stages.wiring import GATEWAY, STAGES, SUPERVISOR, Launch, Layout, Wires
 
 TICK_S = 0.25
 SUSPENDED_AFTER_S = 2
+ACTORS = STAGES | {GATEWAY: "fastvoice.gateways.process:Gateway"}
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,8 @@ class Supervisor:
         self.wires = Wires.connect(SUPERVISOR, self._pool, self._layout)
         self._mailbox = Mailbox(self.wires)
         self.processes = {
-            stage: StageProcess(Launch(stage, self._layout, settings), self.wires.vitals[stage]) for stage in stages
+            stage: StageProcess(Launch(stage, ACTORS[stage], self._layout, settings), self.wires.vitals[stage])
+            for stage in stages
         }
         self.failure: FastVoiceError | None = None
         self._check_now = asyncio.Event()
@@ -73,7 +75,9 @@ class Supervisor:
 
     @property
     def state(self) -> str:
-        states = {process.state for process in self.processes.values()}
+        """Only the first start waits for the gateway."""
+        needed = (process for name, process in self.processes.items() if name != GATEWAY or not process.restarts)
+        states = {process.state for process in needed}
         return next(state for state in ("failed", "restarting", "starting", "ready") if state in states)
 
     async def until_ready(self) -> None:
@@ -142,7 +146,7 @@ class Supervisor:
         if self.failure:
             return
         log.warning("%s %s", process.name, cause)
-        process.schedule_restart(now)
+        process.schedule_restart(now, gives_up=process.name != GATEWAY)
         self._brief(process.name, after_fault=True)
         self._owner.on_fault(process.name, cause)
         if process.state == "failed":

@@ -4,6 +4,7 @@ import json
 import logging
 import time
 from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +64,12 @@ class Records:
             log.warning("cannot save latency records: %s", error.strerror)
 
     def summary(self) -> dict[str, Any]:
-        def percentiles(key: str) -> dict[str, float]:
-            values = [record[key] for record in self._records]
-            return {f"p{percent}": round(float(np.percentile(values, percent)), 1) for percent in (50, 95, 99)}
+        return summary(self._records)
 
-        return {"turns": len(self._records), "latency_ms": {key: percentiles(key) for key in KEYS if self._records}}
+
+def summary(records: Sequence[dict[str, float]]) -> dict[str, Any]:
+    def percentiles(key: str) -> dict[str, float]:
+        values = [record[key] for record in records]
+        return {f"p{percent}": round(float(np.percentile(values, percent)), 1) for percent in (50, 95, 99)}
+
+    return {"turns": len(records), "latency_ms": {key: percentiles(key) for key in KEYS if records}}

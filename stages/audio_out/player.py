@@ -7,14 +7,14 @@ from collections.abc import Callable
 from stages.actor import BUSY, IDLE
 from stages.audio import Samples
 from stages.audio_out.cues import tone
-from stages.audio_out.reply import Reply
+from stages.audio_out.reply import Replies, Reply
 from stages.audio_out.sinks import Clock, Sink, write_wav
 from stages.audio_out.tape import Tape
 from stages.devices import RETRY_S, DeviceError
-from stages.floor import Floor, Mark, State
+from stages.floor import Floor, State
 from stages.messages import Message
 from stages.messages.health import Problem, Reopen
-from stages.messages.speaking import Cue, End, Output, Play, Sound
+from stages.messages.speaking import Cue, Output
 from stages.settings import AudioSettings
 
 WATCH_PLAYBACK_S = 0.02
@@ -34,7 +34,7 @@ class Player:
         self._open_speaker = open_speaker
         self._report = report
         self._tape = Tape(floor)
-        self._replies: dict[int, Reply] = {}
+        self._replies = Replies(settings.lead_in_ms / 1000)
         self._sink: Sink | None = None
         self._output = SPEAKER  # what the sink serves
         self._in_file: list[Samples] = []  # the whole replies that the last file holds
@@ -45,16 +45,12 @@ class Player:
 
     def handle(self, message: Message) -> None:
         match message:
-            case Play():
-                self._replies[message.epoch] = Reply(message, self._settings.lead_in_ms / 1000)
-            case Sound() if message.epoch in self._replies:
-                self._replies[message.epoch].add(message)
-            case End() if message.epoch in self._replies:
-                self._replies[message.epoch].ended = True
             case Cue():
                 self._sound(message)
             case Reopen() if self._output == SPEAKER:
                 self._close()
+            case _:
+                self._replies.take(message)
 
     def step(self) -> float:
         for reply in list(self._replies.values()):
@@ -84,13 +80,10 @@ class Player:
 
     def _retire(self, reply: Reply, interrupted: bool, error: str = "") -> None:
         del self._replies[reply.epoch]
-        played = reply.report(interrupted)
+        played = reply.report(interrupted, self._floor)
         played.error = error
         if reply.output.path and self._floor.state(reply.epoch) is not State.DROPPED:
             played.error = self._save(reply, interrupted)
-        if played.times:
-            played.times.due = self._floor.noted(reply.epoch, Mark.DUE) or 0
-            played.times.committed = self._floor.noted(reply.epoch, Mark.COMMITTED) or 0
         self._report(played)
 
     def _save(self, reply: Reply, interrupted: bool) -> str:

@@ -8,7 +8,9 @@ import numpy as np
 from stages.audio import SILENCE, Resampler, Samples, from_bytes
 from stages.audio_out.cues import tone
 from stages.audio_out.tape import Tape, Track
-from stages.messages.speaking import Chunk, Play, Played, Sound
+from stages.floor import Floor, Mark
+from stages.messages import Message
+from stages.messages.speaking import Chunk, End, Play, Played, Sound
 
 AUDIBLE = 0.01  # -40 dBFS
 
@@ -42,7 +44,7 @@ class Reply:
         self._ready = deque[Samples]()
         self._resample: Resampler | None = None
         self._spans: list[_Span] = []
-        self._length = self._windows = 0
+        self._length = self._windows = self._spans_told = 0
         self._first_audible: int | None = None
         self._rate_hz = 1
 
@@ -84,6 +86,14 @@ class Reply:
             self._ready.append(samples)
             self._length += len(samples)
 
+    def next_words(self) -> str:
+        """Those of each chunk, once, when its sound is about to be played."""
+        upcoming = self._spans[self._spans_told :]
+        if not upcoming or not self.track or upcoming[0].start > self.track.played:
+            return ""
+        self._spans_told += 1
+        return upcoming[0].chunk.written
+
     def is_heard(self, now: float) -> bool:
         """Its last audible sample has left the speaker."""
         if not self.ended or self._arrived:
@@ -98,14 +108,34 @@ class Reply:
         samples = np.concatenate([SILENCE, *self._taped])
         return samples[: self.track.played] if interrupted and self.track else samples
 
-    def report(self, interrupted: bool) -> Played:
+    def report(self, interrupted: bool, floor: Floor) -> Played:
         played = Played(self.epoch, "", interrupted, conversation=self._request.conversation)
         track = self.track
-        if track and track.played and self._spans:
+        if not self.output.speed:
+            played.text = " ".join(span.chunk.written for span in self._spans[: self._spans_told])
+        elif track and track.played and self._spans:
             played.text = " ".join(word for span in self._spans for word in span.words_before(track.played))
             played.underruns = track.underruns
             played.windows = self._windows
             played.length_s = max(0, track.played / self._rate_hz - self._lead_in_s)
             played.times = self._spans[0].chunk.times
             played.times.audible = track.started_at + (self._first_audible or 0) / self._rate_hz
+            played.times.due = floor.noted(self.epoch, Mark.DUE) or 0
+            played.times.committed = floor.noted(self.epoch, Mark.COMMITTED) or 0
         return played
+
+
+class Replies(dict[int, Reply]):
+    """By epoch, oldest first."""
+
+    def __init__(self, lead_in_s: float) -> None:
+        self._lead_in_s = lead_in_s
+
+    def take(self, message: Message) -> None:
+        match message:
+            case Play():
+                self[message.epoch] = Reply(message, self._lead_in_s)
+            case Sound() if message.epoch in self:
+                self[message.epoch].add(message)
+            case End() if message.epoch in self:
+                self[message.epoch].ended = True

@@ -53,7 +53,11 @@ class Backend(Protocol):
 
     work: Work
 
-    def use_history(self, history: list[Exchange]) -> None: ...
+    def for_another_conversation(self) -> "Backend":
+        """It shares the model, and nothing that was said."""
+
+    def use_history(self, history: list[Exchange], instructions: str = "") -> None:
+        """`instructions` take the place of the system prompt."""
 
     def prepare(self) -> Steps[None]:
         """Between turns, while nobody waits: read up to the next question."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,12 @@ class Engine(Protocol):
 
     def rewind(self, length: int) -> int:
         """Keep at most the first `length` tokens, and return how many were kept."""
+
+    def save(self) -> object:
+        """The cache, for `restore`. Nothing may be read in between."""
+
+    def restore(self, saved: Any) -> None:
+        """None gives an empty cache."""
 
     def hurry(self, urgent: bool) -> None:
         """While the user waits for nothing else, it may use every core."""

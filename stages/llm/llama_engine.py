@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 import llama_cpp as llama
 import numpy as np
+from numpy.typing import NDArray
 
 from stages import aborting
 from stages.errors import BadInput, FastVoiceError
 from stages.llm.engine import BATCH_TOKENS, Logits, Vocabulary
 from stages.settings import LlmSettings, thread_count
 
+_BYTES = ctypes.POINTER(ctypes.c_uint8)
 _NO_CALLBACK = llama.ggml_abort_callback()
 
 
@@ -91,6 +93,18 @@ class LlamaEngine:
             return length
         llama.llama_memory_clear(self._memory, True)  # recurrent layers cannot step back
         return 0
+
+    def save(self) -> NDArray[np.uint8]:
+        saved = np.empty(self.cache_bytes(), np.uint8)
+        llama.llama_state_seq_get_data(self._context, saved.ctypes.data_as(_BYTES), len(saved), 0)
+        return saved
+
+    def restore(self, saved: NDArray[np.uint8] | None) -> None:
+        self.rewind(0)
+        if saved is None:
+            return
+        if not llama.llama_state_seq_set_data(self._context, saved.ctypes.data_as(_BYTES), len(saved), 0):
+            raise RuntimeError("llama.cpp could not take back a saved cache")
 
     def cache_bytes(self) -> int:
         return int(llama.llama_state_seq_get_size(self._context, 0))

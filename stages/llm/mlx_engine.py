@@ -66,6 +66,15 @@ class MlxEngine:
                 self._clear()
         return self._length
 
+    def save(self) -> tuple[list[Any], int]:
+        return self._cache, self._length
+
+    def restore(self, saved: tuple[list[Any], int] | None) -> None:
+        if saved:
+            self._cache, self._length = saved
+        else:
+            self._clear()
+
     def hurry(self, urgent: bool) -> None:
         """It runs on the GPU, and takes no core from anything."""
 

@@ -39,8 +39,13 @@ class RemoteResponder:
         self._settings = settings
         self._language = language
         self._history: list[Exchange] = []
+        self._system_prompt = settings.system_prompt
 
-    def use_history(self, history: list[Exchange]) -> None:
+    def for_another_conversation(self) -> "RemoteResponder":
+        return RemoteResponder(self._server, self._settings, self._language)
+
+    def use_history(self, history: list[Exchange], instructions: str = "") -> None:
+        self._system_prompt = instructions or self._settings.system_prompt
         self._history = list(history)
         room = CHARS_PER_TOKEN * (self._settings.context_tokens - self._settings.max_tokens)
         while sum(len(past.question) + len(past.reply) for past in self._history) > room:
@@ -133,7 +138,7 @@ class RemoteResponder:
         }
 
     def _chat(self, exchange: Exchange) -> Body:
-        turns = [_turn("system", self._settings.system_prompt)] if self._settings.system_prompt else []
+        turns = [_turn("system", self._system_prompt)] if self._system_prompt else []
         for past in self._history:
             turns += [_turn("user", past.question), _turn("assistant", past.reply)]
         turns.append(_turn("user", exchange.question))

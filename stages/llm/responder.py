@@ -1,9 +1,10 @@
 """A conversation with one model: read the question as it grows, then write the reply."""
 
 import codecs
+import copy
 import time
 from collections.abc import Generator, Iterator
-from functools import cached_property, partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +13,7 @@ from stages.errors import BadInput
 from stages.language import Language
 from stages.language.words import left_open
 from stages.llm.backend import Reply
+from stages.llm.cache import Cache
 from stages.llm.engine import Engine, Logits
 from stages.llm.prompt import Prompt
 from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, finish
@@ -29,23 +31,38 @@ MOST_GUESSED_TOKENS = 12
 class Responder:
     def __init__(self, engine: Engine, settings: LlmSettings, language: Language) -> None:
         self.engine = engine
-        self.work = Work()
         self._settings = settings
         self._language = language
-        self._given_history: list[Exchange] = []
-        self._history: list[Exchange] = []  # as much of it as fits
-        self._reader = Reader(engine)
-        self._guess: list[int] = []  # how the last draft for this question began
         self._q_end = SentenceEnd(engine.vocabulary)
+        self._call_decoder = cache(partial(_load_call_decoder, engine))
         self._random = np.random.default_rng()
         self._budget = settings.context_tokens - settings.max_tokens
-        self._prompt = Prompt(engine, settings.system_prompt, [], language)
+        self._usual_prompt = Prompt(engine, settings.system_prompt, [], language)
+        self._begin_conversation(Cache(engine))
         if len(self._prompt.closed([], Exchange("", ""))) >= self._budget:
             raise BadInput("the system prompt and llm.max_tokens leave no room; raise llm.context_tokens")
         finish(self._reader.seek(self._prompt.open([], "")))
 
-    def use_history(self, history: list[Exchange]) -> None:
-        if history == self._given_history:
+    def _begin_conversation(self, cache: Cache) -> None:
+        self.work = Work()
+        self._cache = cache
+        self._reader = Reader(cache)
+        self._instructions = ""
+        self._prompt = self._usual_prompt
+        self._given_history: list[Exchange] = []
+        self._history: list[Exchange] = []  # as much of it as fits
+        self._guess: list[int] = []  # how the last draft for this question began
+
+    def for_another_conversation(self) -> "Responder":
+        other = copy.copy(self)
+        other._begin_conversation(self._cache.another())
+        return other
+
+    def use_history(self, history: list[Exchange], instructions: str = "") -> None:
+        if instructions != self._instructions:
+            self._instructions = instructions
+            self._prompt = Prompt(self.engine, instructions or self._settings.system_prompt, [], self._language)
+        elif history == self._given_history:
             return
         self._given_history = list(history)
         self._history = list(history)
@@ -55,8 +72,9 @@ class Responder:
     def prepare(self) -> Steps[None]:
         self.work = Work()
         self._guess = []
-        if self._settings.cache_system_prompt:
-            yield from self._reader.seek(self._prompt.open(self._history, ""))
+        tokens = self._prompt.open(self._history, "")
+        if self._settings.cache_system_prompt and len(tokens) <= self._budget:
+            yield from self._reader.seek(tokens)
         else:
             self._reader.rewind(0)
 
@@ -105,19 +123,13 @@ class Responder:
             return None
         logits = yield from self._reader.seek(tokens + self.engine.tokenize(form.opening))
         room = self._settings.context_tokens - len(self._reader.tokens)
-        return (yield from self._call_decoder.decode(form, self._reader, logits, room))
+        return (yield from self._call_decoder().decode(form, self._reader, logits, room))
 
     def hurry(self, urgent: bool) -> None:
         self.engine.hurry(urgent)
 
     def cache_bytes(self) -> int:
         return self.engine.cache_bytes()
-
-    @cached_property
-    def _call_decoder(self) -> "CallDecoder":
-        from stages.llm.grammar import CallDecoder
-
-        return CallDecoder(self.engine)
 
     def _generate(self, exchange: Exchange, reply: Reply) -> Iterator[str]:
         while len(prompt := self._prompt.closed(self._history, exchange)) > self._budget and self._history:
@@ -157,6 +169,12 @@ class Responder:
         if temperature := self._settings.temperature:
             return int((logits / temperature + self._random.gumbel(size=len(logits))).argmax())
         return int(logits.argmax())
+
+
+def _load_call_decoder(engine: Engine) -> "CallDecoder":
+    from stages.llm.grammar import CallDecoder
+
+    return CallDecoder(engine)
 
 
 def _silently(steps: Steps[T]) -> Generator[str, None, T]:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from stages.llm.cache import Cache
 from stages.llm.engine import BATCH_TOKENS, Engine, Logits, Vocabulary
 
 _CLOSES_SENTENCE = re.compile(rb"[.?!](?![A-Za-z0-9])")
@@ -28,8 +29,8 @@ def common_length(first: list[int], second: list[int]) -> int:
 
 
 class Reader:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, cache: Cache | Engine) -> None:
+        self._cache = cache
         self.tokens: list[int] = []  # what the cache holds
         self._scores: dict[int, Logits] = {}  # for the next token, by the length of the prefix
 
@@ -47,7 +48,7 @@ class Reader:
         while batch := tokens[len(self.tokens) :][:BATCH_TOKENS]:
             start = len(self.tokens)
             within = sorted(length for length in lengths if start < length <= start + len(batch))
-            rows = self._engine.read(batch, [length - start - 1 for length in within])
+            rows = self._cache.read(batch, [length - start - 1 for length in within])
             self._scores.update(zip(within, rows, strict=True))
             self.tokens += batch
             if len(self.tokens) < len(tokens):
@@ -70,7 +71,7 @@ class Reader:
 
     def rewind(self, length: int) -> None:
         if length < len(self.tokens):
-            del self.tokens[self._engine.rewind(length) :]
+            del self.tokens[self._cache.rewind(length) :]
             self._scores = {kept: scores for kept, scores in self._scores.items() if kept <= len(self.tokens)}
 
 

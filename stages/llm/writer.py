@@ -98,6 +98,7 @@ class Writer:
         for phrase in phrases:
             self._times.first_chunk = self._times.first_chunk or time.monotonic()
             self._written.append(phrase.written)
+            self._floor.note(request.epoch, Mark.CHUNKS_WRITTEN, len(self._written))
             self._report()
             self._send("tts", Chunk(request.epoch, *phrase, self._times, conversation=request.conversation))
             # On few cores the first chunk gets them all: the user is waiting for nothing else.

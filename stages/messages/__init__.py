@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import msgspec
 
-from stages.messages import health, hearing, speaking, writing
+from stages.messages import health, hearing, serving, speaking, writing
 from stages.messages.base import LOCAL, Message, Timeline
 
-__all__ = ["LOCAL", "Message", "Timeline", "decode", "encode", "health", "hearing", "speaking", "writing"]
+__all__ = ["LOCAL", "Message", "Timeline", "decode", "encode", "health", "hearing", "serving", "speaking", "writing"]
 
 encode = msgspec.msgpack.Encoder().encode
 decode: Callable[[bytes], Message] = msgspec.msgpack.Decoder(

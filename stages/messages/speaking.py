@@ -10,11 +10,12 @@ CueName = Literal["none", "wake", "error", "alarm"]
 
 
 class Output(Struct, frozen=True):
-    """Where a reply is played: into a WAV file, or with no path into the speaker."""
+    """Where a reply is played: into a WAV file, or with no path to the conversation's own listener."""
 
     path: str = ""
     real_time: bool = True
     append: bool = False  # after the last reply that went into this file
+    speed: float = 1  # times the usual one; 0 for a reply that is only written
 
 
 class Play(Message):

@@ -59,6 +59,7 @@ class Read(Message):
     question: str = ""
     epoch: int = 0
     draft: bool = False  # guess the reply's first chunk, and have it voiced
+    instructions: str = ""  # in place of the system prompt
 
 
 class Write(Message):
@@ -69,6 +70,7 @@ class Write(Message):
     exchange: Exchange  # its `reply` is how the reply has begun, if it is to be continued
     times: Timeline
     opening: str = ""  # to be said first
+    instructions: str = ""
 
     @property
     def question(self) -> str:

@@ -1,43 +1,66 @@
 """Speech in, a transcript out at every checkpoint."""
 
 import time
+from collections import deque
 from functools import partial
 
 from stages.actor import BUSY, IDLE, Actor
+from stages.audio import from_bytes
 from stages.language import load_language
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Expect, Speech
+from stages.messages.serving import Leave, Recognise, Recognised
+from stages.seats import Seats
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
 from stages.stt.vocabulary import Vocabulary
+from stages.wiring import GATEWAY
 
 
 class SttActor(Actor):
     def load(self) -> None:
         self._recogniser = load_recogniser(self.settings.stt)
-        self._transcribers = {
-            conversation: Transcriber(
-                self._recogniser, load_language(), self.settings.stt.freeze_after_s, time.monotonic, self.report
-            )
-            for conversation in self.floors
-        }
+        self._transcribers = Seats(self._open_transcriber)
+        self._passages = deque[Recognise]()
+
+    def _open_transcriber(self, _: int) -> Transcriber:
+        return Transcriber(
+            self._recogniser, load_language(), self.settings.stt.freeze_after_s, time.monotonic, self.report
+        )
 
     def handle(self, message: Message) -> None:
-        if isinstance(message, Speech | Checkpoint):
-            self._transcribers[message.conversation].take(message)
-        elif isinstance(message, Expect):
-            own = self.settings.stt.vocabulary
-            self._recogniser.vocabulary = Vocabulary(load_language(), own, message.sentences, message.names)
+        match message:
+            case Speech() | Checkpoint() if transcriber := self._transcribers.get(message.conversation):
+                transcriber.take(message)
+            case Leave():
+                self._transcribers.vacate(message.conversation)
+            case Recognise():
+                self._passages.append(message)
+            case Expect():
+                own = self.settings.stt.vocabulary
+                self._recogniser.vocabulary = Vocabulary(load_language(), own, message.sentences, message.names)
 
     def step(self) -> float:
-        for transcriber in self._transcribers.values():
-            if due := transcriber.due:
-                with self.abortable(partial(_overtakes, due)):
-                    transcriber.work()
-                return BUSY
-        return IDLE
+        """Whoever has paused goes first, then whoever is speaking, and then recordings."""
+        waiting = [(due, transcriber) for transcriber in self._transcribers if (due := transcriber.due)]
+        if waiting:
+            due, transcriber = min(waiting, key=lambda pair: (not pair[0].epoch, pair[0].times.pause))
+            with self.abortable(partial(_overtakes, due)):
+                transcriber.work()
+        elif self._passages:
+            with self.abortable(_is_pause):
+                text = self._recogniser.transcribe(from_bytes(self._passages[0].samples))
+                self.send(GATEWAY, Recognised(self._passages.popleft().job, text))
+        else:
+            return IDLE
+        return BUSY
+
+
+def _is_pause(message: Message) -> bool:
+    return isinstance(message, Checkpoint) and bool(message.epoch)
 
 
 def _overtakes(checkpoint: Checkpoint, newer: Message) -> bool:
     """The user went on, and has paused again."""
-    return isinstance(newer, Checkpoint) and bool(newer.epoch) and newer.utterance.number == checkpoint.utterance.number
+    is_same = isinstance(newer, Checkpoint) and newer.utterance.number == checkpoint.utterance.number
+    return is_same and _is_pause(newer)

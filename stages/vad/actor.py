@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from stages.actor import IDLE, Actor
@@ -9,11 +10,14 @@ from stages.audio import Samples, from_bytes
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem, Reopen
 from stages.messages.hearing import Began, Checkpoint, Fed, Feed, Listen, Microphone, Speech, StopFeed, Woke
+from stages.messages.serving import Discard, Leave, Streamed
 from stages.messages.speaking import Cue
+from stages.seats import Seats
 from stages.vad.ear import Ear
 from stages.vad.echo import EchoGuard
 from stages.vad.engines import SmartTurn
 from stages.vad.sources import MicrophoneSource, Recording
+from stages.vad.stream import Stream
 from stages.vad.turn_rule import hears_sound
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, SETTLE_S
 from stages.vad.utterance import Judge
@@ -25,7 +29,9 @@ LONGEST_SETTLING_S = 4  # in a room that never falls silent, starting must still
 class VadActor(Actor):
     def load(self) -> None:
         audio = self.settings.audio
-        self._ear = Ear(self.settings, self.floors[LOCAL], self._load_judge(), self._deliver)
+        self._judge = self._load_judge()
+        self._ear = Ear(self.settings, self.floor(LOCAL), self._judge, partial(self._deliver, LOCAL))
+        self._streams = Seats(self._open_stream, release=Stream.discard)
         self._turn_taker = self._ear.turn_taker
         self._microphone = MicrophoneSource(audio.input or audio.device, EchoGuard(audio.echo), self.wires)
         self._recording: Recording | None = None
@@ -45,6 +51,9 @@ class VadActor(Actor):
 
         return judge
 
+    def _open_stream(self, conversation: int) -> Stream:
+        return Stream(self.settings, self.floor(conversation), self._judge, partial(self._deliver, conversation))
+
     def is_ready(self) -> bool:
         """Ready means that the next sentence will be trusted."""
         settling = self._microphone.is_open and not self._turn_taker.settled
@@ -52,13 +61,19 @@ class VadActor(Actor):
 
     def handle(self, message: Message) -> None:
         match message:
+            case Streamed() if stream := self._streams.get(message.conversation):
+                stream.take(message)
+            case Discard() if stream := self._streams.get(message.conversation):
+                stream.discard()
+            case Leave():
+                self._streams.vacate(message.conversation)
             case Microphone():
                 self._microphone.wanted = message.open
                 self._break_microphone("the microphone was closed", message.after_fault)
             case Reopen():
                 self._microphone.close()
                 self._break_microphone("the microphone was changed", after_fault=False)
-            case Listen():
+            case Listen() if message.conversation == LOCAL:
                 self._turn_taker.gate.wake(time.monotonic())
                 self.send("audio_out", Cue("wake" if message.cue else "none"))
             case Feed():
@@ -69,6 +84,9 @@ class VadActor(Actor):
                 self._end_recording()
 
     def step(self) -> float:
+        return min([self._hear_the_room(), *(stream.step() for stream in self._streams)])
+
+    def _hear_the_room(self) -> float:
         self._microphone.maintain()
         if self._microphone.problem != self._problem:
             self._problem = self._microphone.problem
@@ -97,10 +115,11 @@ class VadActor(Actor):
         self._recording = None
         self._turn_taker.recording = None
 
-    def _deliver(self, message: Message) -> None:
+    def _deliver(self, conversation: int, message: Message) -> None:
+        message.conversation = conversation
         if isinstance(message, Speech | Checkpoint):
             self.send("stt", message)
             return
         self.report(message)
-        if isinstance(message, Began | Woke):
+        if isinstance(message, Began | Woke) and conversation == LOCAL:
             self.send("audio_out", Cue("wake" if isinstance(message, Woke) else "none"))

@@ -19,9 +19,17 @@ LOST_SOUND = "some sound from the microphone was lost"
 
 
 class Ear:
-    def __init__(self, settings: Settings, floor: Floor, judge: Judge | None, send: Callable[[Message], None]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        floor: Floor,
+        judge: Judge | None,
+        send: Callable[[Message], None],
+        break_s: float = BREAK_S,
+    ) -> None:
         listen = settings.listen
         self.turn_taker = TurnTaker(settings, floor, judge, load_rule(settings.turn), self._pass_on)
+        self._break_s = break_s
         self._floor = floor
         self._send = send
         self._silero = Silero()
@@ -35,11 +43,11 @@ class Ear:
             self.hear(frame)
         if self._heard_until is not None:
             self.turn_taker.reconsider(self._heard_until)
-        if self._heard_until is not None and self._floor.clock() - self._heard_until > 2 * BREAK_S:
+        if self._heard_until is not None and self._floor.clock() - self._heard_until > 2 * self._break_s:
             self.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
 
     def hear(self, frame: Frame) -> None:
-        if self._heard_until is not None and frame.end - self._heard_until > BREAK_S:
+        if self._heard_until is not None and frame.end - self._heard_until > self._break_s:
             self.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
         self._heard_until = frame.end
         samples = self._centre(frame.samples)

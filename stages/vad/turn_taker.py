@@ -96,6 +96,11 @@ class TurnTaker:
             self._utterance.end_now()
             self._review(self._utterance, self._floor.clock())
 
+    def discard(self) -> None:
+        """What has been said of this turn is not to be answered."""
+        self._abandon(self._floor.clock())
+        self._start_afresh(settle_s=0)
+
     def break_off(self, cause: str, settle_s: float = SETTLE_S) -> None:
         """The next frame will not follow on from the last."""
         if self.busy:

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx2
 
 from benchmarks.endurance import until
-from tests.servers import free_port
+from benchmarks.realtime import free_port
 from tests.support import ROOT
 
 HERE = Path(__file__).parent

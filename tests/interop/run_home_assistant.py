@@ -15,7 +15,7 @@ from homeassistant.config_entries import ConfigEntries
 from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
-INTEGRATIONS = "homeassistant", "api", "websocket_api", "config", "assist_pipeline", "demo", "template"
+INTEGRATIONS = "homeassistant", "api", "websocket_api", "config", "assist_pipeline", "demo", "template", "automation"
 # The demo's locks cannot be given an area.
 BACK_DOOR = {
     "name": "Back Door",
@@ -23,6 +23,18 @@ BACK_DOOR = {
     "optimistic": True,
     "lock": [{"delay": 0}],
     "unlock": [{"delay": 0}],
+}
+# A sentence of the user's own that Home Assistant hands to fastvoice.
+ECHO = {
+    "triggers": [{"trigger": "conversation", "command": "start the echo routine"}],
+    "actions": [
+        {
+            "action": "conversation.process",
+            "data": {"text": "{{ trigger.sentence }}", "agent_id": "conversation.fastvoice"},
+            "response_variable": "answer",
+        },
+        {"set_conversation_response": "{{ answer.response.speech.plain.speech }}"},
+    ],
 }
 
 
@@ -36,6 +48,7 @@ async def issue_token(home):
 async def serve(folder, port):
     settings = {"http": {"server_host": ["127.0.0.1"], "server_port": port}, "demo": {}}
     settings["template"] = [{"lock": [BACK_DOOR]}]
+    settings["automation"] = [ECHO]
     home = HomeAssistant(str(folder))
     home.config.skip_pip = True
     home.config.internal_url = f"http://127.0.0.1:{port}"

@@ -5,6 +5,8 @@
 3. `Fallback`: a stored note, a short list of tools for the model to pick from, a refusal, or chat.
 """
 
+import copy
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fastvoice.dialogue.context import Context
@@ -50,6 +52,14 @@ class Router:
         self._matcher = Matcher([tool for tool in tools if not tool.built_in], language, self._meanings)
         self._rules = Rules(self._tools, self._settings, language, self._skills, self._matcher, self._wants, self._home)
         self._fallback = Fallback(self._tools, language, self._skills, self._matcher, self._wants, self._meanings)
+
+    def extended(self, tools: Sequence[ToolSpec]) -> "Router":
+        """For one conversation, with its client's own tools."""
+        if not tools:
+            return self
+        other = copy.copy(self)
+        other.use_tools([*self._tools.values(), *tools], self._home.house)
+        return other
 
     def changes(self, call: ToolCall) -> bool:
         return self._tools[call.name].changes if call.name in self._tools else call.name != QUESTION

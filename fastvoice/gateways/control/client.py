@@ -39,6 +39,13 @@ class Stage(TypedDict):
     restarts: int
 
 
+class Conversation(TypedDict):
+    id: int
+    protocol: str
+    address: str
+    state: str
+
+
 class Status(TypedDict):
     pid: int
     state: str
@@ -50,6 +57,8 @@ class Status(TypedDict):
     muted: bool
     microphone_open: bool
     warnings: list[str]
+    conversations: list[Conversation]
+    page: str | None
 
 
 class Client:

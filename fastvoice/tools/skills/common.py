@@ -1,11 +1,15 @@
 """What the skills share."""
 
 import secrets
+from contextvars import ContextVar
 
 from stages.language import load_language
 from stages.language.meaning import Role
+from stages.messages import LOCAL
 
 LATE_AFTER_S = 60
+
+asking = ContextVar("asking", default=LOCAL)  # the conversation that a skill is running for
 
 say = load_language().say
 
@@ -15,7 +19,12 @@ class Unclear(Exception):
 
 
 def new_key() -> str:
-    return secrets.token_hex(6)
+    return f"{asking.get()}@{secrets.token_hex(6)}"
+
+
+def where_set(key: str) -> int:
+    conversation = key.partition("@")[0]
+    return int(conversation) if "@" in key and conversation.isdecimal() else LOCAL
 
 
 def key_words(text: str) -> set[str]:

@@ -1,0 +1,1 @@
+"""OpenAI's voice APIs. Start at `realtime.py`."""

@@ -1,0 +1,1 @@
+"""Wyoming, by which Home Assistant uses speech services."""

@@ -1,0 +1,120 @@
+"""What one Wyoming connection can ask for."""
+
+import secrets
+from importlib.metadata import version
+from typing import Any
+
+from wyoming import info
+from wyoming.asr import Transcript
+from wyoming.audio import AudioChunk
+from wyoming.event import Event
+from wyoming.ping import Ping, Pong
+from wyoming.tts import SynthesizeStopped
+
+from fastvoice.gateways.link import Link
+from fastvoice.gateways.scribe import Scribe
+from fastvoice.gateways.wyoming.agent import Agent
+from fastvoice.gateways.wyoming.hearing import Dictation, Write
+from fastvoice.gateways.wyoming.speaking import Reading
+from stages.messages.serving import Manner
+from stages.messages.speaking import Output
+from stages.settings import Settings
+
+SHORTEST_WINDOW_S = 6
+
+
+class Services:
+    def __init__(
+        self, settings: Settings, link: Link, scribe: Scribe, agent: Agent, address: str, write: Write
+    ) -> None:
+        self._settings = settings
+        self._link = link
+        self._scribe = scribe
+        self._agent = agent
+        self._address = address
+        self._write = write
+        self._own_id = secrets.token_hex()  # for requests that name no conversation
+        self._dictation: Dictation | None = None
+        self._reading: Reading | None = None
+
+    async def handle(self, event: Event) -> None:
+        """The protocol has a server ignore what it does not know."""
+        match event.type:
+            case "describe":
+                await self._write(_description(self._settings).event())
+            case "ping":
+                await self._write(Pong(Ping.from_event(event).text).event())
+            case "transcribe" | "audio-start":
+                self.close()
+            case "audio-chunk":
+                self._dictate().add(AudioChunk.from_event(event))
+            case "audio-stop":
+                await self._dictate().stop()
+                self._dictation = None
+            case "transcript":
+                await self._answer(Transcript.from_event(event))
+            case "synthesize" if not self._reading:  # within a stream it only repeats the text
+                reading = await self._start_reading()
+                await reading.add(event.data["text"])
+                await self._stop_reading(reading)
+            case "synthesize-start":
+                await self._start_reading()
+            case "synthesize-chunk" if self._reading:
+                await self._reading.add(event.data["text"])
+            case "synthesize-stop" if self._reading:
+                await self._stop_reading(self._reading)
+                await self._write(SynthesizeStopped().event())
+
+    def close(self) -> None:
+        if self._dictation:
+            self._dictation.close()
+        if self._reading:
+            self._reading.close()
+        self._dictation = self._reading = None
+
+    def _dictate(self) -> Dictation:
+        if not self._dictation:
+            conversation = self._link.open("wyoming", self._address, Manner(dictation=True))
+            window_s = max(SHORTEST_WINDOW_S, self._settings.listen.window_s)
+            self._dictation = Dictation(conversation, self._scribe, window_s, self._write)
+        return self._dictation
+
+    async def _answer(self, question: Transcript) -> None:
+        conversation_id = str((question.context or {}).get("conversation_id") or self._own_id)
+        handled = await self._agent.answer(question.text, self._address, conversation_id)
+        handled.context = question.context
+        await self._write(handled.event())
+
+    async def _start_reading(self) -> Reading:
+        self.close()
+        conversation = self._link.open("wyoming", self._address, Manner(Output(real_time=False)))
+        self._reading = Reading(conversation, self._settings.tts, self._write)
+        await self._reading.start()
+        return self._reading
+
+    async def _stop_reading(self, reading: Reading) -> None:
+        await reading.stop()
+        self._reading = None
+
+
+def _description(settings: Settings) -> info.Info:
+    """With no satellite, which would hide all else from Home Assistant."""
+    about: dict[str, Any] = {
+        "name": "fastvoice",
+        "attribution": info.Attribution("fastvoice", ""),
+        "installed": True,
+        "description": "fastvoice",
+        "version": version("fastvoice"),
+    }
+    model: dict[str, Any] = about | {"languages": [settings.stt.language]}
+    return info.Info(
+        asr=[info.AsrProgram(**about, models=[info.AsrModel(**model)], requires_external_vad=False)],
+        tts=[info.TtsProgram(**about, voices=[info.TtsVoice(**model)], supports_synthesize_streaming=True)],
+        handle=[
+            info.HandleProgram(
+                **about,
+                models=[info.HandleModel(**model)],
+                supports_home_control=bool(settings.tools.home_assistant.url),
+            )
+        ],
+    )

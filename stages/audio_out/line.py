@@ -1,0 +1,82 @@
+"""Playback for a conversation over the network: its replies go to the gateway, a little ahead of real time."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+from stages.actor import BUSY, IDLE
+from stages.audio import to_pcm
+from stages.audio_out.reply import Replies, Reply
+from stages.audio_out.tape import LARGEST_BLOCK, Tape
+from stages.floor import Floor, State
+from stages.messages import Message
+from stages.messages.serving import LINE_RATE_HZ, Voiced
+
+LEAD_S = 0.2  # covers the network's jitter, and is how long a reply plays on once the user speaks
+BLOCK = LINE_RATE_HZ // 20
+WATCH_S = 0.02
+
+
+class Line:
+    def __init__(self, floor: Floor, offer: Callable[[Voiced], bool], report: Callable[[Message], None]) -> None:
+        """`offer` returns False if the gateway has no room now."""
+        self._floor = floor
+        self._offer = offer
+        self._report = report
+        self._tape = Tape(floor)
+        self._replies = Replies(lead_in_s=0)
+        self._unsent = deque[Voiced]()
+        self._sent_until = 0.0
+
+    def handle(self, message: Message) -> None:
+        self._replies.take(message)
+
+    def step(self) -> float:
+        for reply in list(self._replies.values()):
+            if not self._floor.is_live(reply.epoch):
+                self._retire(reply, interrupted=True)
+        if not self._replies:
+            return IDLE
+        reply = next(iter(self._replies.values()))
+        reply.load(self._tape, LINE_RATE_HZ)
+        if self._floor.state(reply.epoch) is not State.COMMITTED:
+            return IDLE
+        while self._flush() and self._pull(reply):
+            pass
+        if not self._unsent and reply.is_heard(time.monotonic()):
+            self._retire(reply, interrupted=False)
+            return BUSY
+        return WATCH_S
+
+    def _flush(self) -> bool:
+        while self._unsent and self._offer(self._unsent[0]):
+            self._unsent.popleft()
+        return not self._unsent
+
+    def _pull(self, reply: Reply) -> bool:
+        """Take the next words or sound that are due. False if none are."""
+        if words := reply.next_words():
+            self._unsent.append(Voiced(reply.epoch, words))
+            return True
+        track, now = reply.track, time.monotonic()
+        assert track
+        paced = reply.output.real_time
+        count = min(track.written - track.played, BLOCK if paced else LARGEST_BLOCK)
+        track.starved |= paced and not count and track.played > 0 and self._sent_until < now
+        if not count or (paced and self._sent_until > now + LEAD_S):
+            return False
+        heard_at = max(self._sent_until, now)
+        before = track.played
+        block = self._tape.play(count, heard_at, LINE_RATE_HZ)
+        if track.played == before:  # the user is speaking
+            return False
+        self._sent_until = heard_at + count / LINE_RATE_HZ if paced else now
+        track.heard_until = self._sent_until
+        self._unsent.append(Voiced(reply.epoch, pcm=to_pcm(block).tobytes()))
+        return True
+
+    def _retire(self, reply: Reply, interrupted: bool) -> None:
+        del self._replies[reply.epoch]
+        self._unsent = deque(part for part in self._unsent if part.epoch != reply.epoch)
+        self._sent_until = 0
+        self._report(reply.report(interrupted, self._floor))
