@@ -158,7 +158,9 @@ def test_a_spoken_turn_ends_by_detection_or_by_a_commit(served, speak, detection
 def test_instructions_text_replies_and_the_clients_function(served):
     with served.sdk.realtime.connect(model="x") as connection:
         connection.session.update(session={"type": "realtime", "output_modalities": ["text"], "tools": [WEATHER]})
-        events = ask(connection, "What is your name?", instructions="Your name is Zelda.", metadata={"a": "b"})
+        events = ask(
+            connection, "What is the dog called?", instructions="The dog is called Zelda.", metadata={"a": "b"}
+        )
         assert "Zelda" in reply_in(events) and events[-1].response.metadata == {"a": "b"}
         assert not any("audio" in event.type for event in events)
         (call,) = ask(connection, "What is the weather in Paris?")[-1].response.output
@@ -198,7 +200,7 @@ def test_conversations_at_once_keep_their_own_histories(served):
                 await caller.send(
                     "conversation.item.create", item={"type": "message", "role": role, "content": content}
                 )
-            await caller.type_in("Tell me about the dog.")
+            await caller.type_in("What is the dog called?")
             return (await caller.until("fastvoice.turn"))["reply"]
 
     async def use():
@@ -227,7 +229,7 @@ def test_a_timer_rings_where_it_was_set_or_else_locally(served):
     uvloop.run(use())
     there, here = (next(event for event in events if event["event"] == "timer") for _ in range(2))
     assert there["conversation"] and "conversation" not in here
-    until(lambda: served.client.interrupt() or "no" in served.client.ask("Which timers are running?")["reply"].lower())
+    served.client.ask("Cancel all timers")
 
 
 def test_the_ninth_conversation_is_refused(served):

@@ -66,7 +66,7 @@ def take_screenshots(page, folder):
 
 def test_talking_typing_and_reconnecting(home, speak, monkeypatch):
     monkeypatch.setenv("BROWSER", "true")
-    expect.set_options(timeout=40_000)
+    expect.set_options(timeout=25_000)
     spoken = [
         speak("Tell me a long story about a dragon."),
         silence(4),

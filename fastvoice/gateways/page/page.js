@@ -158,6 +158,6 @@ $("reset").onclick = () => {
   clearLines();
 };
 for (const example of document.querySelectorAll(".examples button")) example.onclick = () => ask(example.textContent);
-document.onkeydown = (event) => event.key === "Escape" && interrupt();
+document.addEventListener("keydown", (event) => event.key === "Escape" && interrupt());
 
 connection.open();
