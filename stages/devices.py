@@ -14,6 +14,7 @@ from stages.errors import FastVoiceError
 # moved the echo's delay and undid the canceller's learning.
 BLOCK_S = 0.01
 STALLED_AFTER_S = 3
+STOPS_WITHIN_S = 0.5
 RETRY_S = 2
 # ALSA's sound servers take any rate, so PortAudio guesses 44.1 kHz. Most mix at 48 kHz, and would resample that.
 _SERVER_RATE_HZ = dict.fromkeys(("default", "pulse", "pipewire"), 48_000)
@@ -104,10 +105,11 @@ class Stream:
             self._calls += 1
             moment = times["input_buffer_adc_time" if direction == "input" else "output_buffer_dac_time"]
             latency_s = abs(moment - times["current_time"])
-            return callback(recorded, frames, latency_s if latency_s < 1 else 0, bool(status)), pyaudio.paContinue
+            output = callback(recorded, frames, latency_s if latency_s < 1 else 0, bool(status))
+            return output, pyaudio.paAbort if self._closing else pyaudio.paContinue
 
         self._calls = self._calls_seen = 0
-        self._progress_at = time.monotonic()
+        self._closing = False
         self._portaudio = _start_portaudio()  # anew each time: it lists devices only when it starts
         try:
             self.device = choose(_devices(self._portaudio), direction, name)
@@ -128,6 +130,7 @@ class Stream:
 
     def start(self) -> None:
         self._stream.start_stream()
+        self._progress_at = time.monotonic()  # opening blocks for as long as macOS shows its prompt
 
     def check(self) -> None:
         """PortAudio does not notice unplugging or sleep, and may deadlock closing: end the process."""
@@ -137,5 +140,10 @@ class Stream:
             raise RuntimeError(f"{self.device.name} stopped responding")
 
     def close(self) -> None:
+        """Closing a running stream can deadlock CoreAudio, so its callback ends it first."""
+        self._closing = True
+        deadline = time.monotonic() + STOPS_WITHIN_S
+        while self._stream.is_active() and time.monotonic() < deadline:
+            time.sleep(BLOCK_S)
         self._stream.close()
         self._portaudio.terminate()

@@ -2,9 +2,9 @@
 
 import contextlib
 import ipaddress
-from pathlib import Path
 
 from stages.errors import BadInput
+from stages.files import user_path
 
 LONGEST_TOKEN = 4096
 
@@ -20,11 +20,11 @@ def read_token(file: str, setting: str) -> str:
     if not file:
         return ""
     try:
-        with Path(file).expanduser().open(encoding="utf-8-sig") as stream:
+        with user_path(file).open(encoding="utf-8-sig") as stream:
             token = stream.read(LONGEST_TOKEN + 1).strip()
     except OSError as error:
         raise BadInput(f"{setting}: cannot read {file}: {error.strerror}") from error
-    except (UnicodeError, RuntimeError) as error:
+    except UnicodeError as error:
         raise BadInput(f"{setting}: cannot read {file} as UTF-8 text") from error
     if not 0 < len(token) <= LONGEST_TOKEN or not token.isascii() or not token.isprintable():
         raise BadInput(f"{setting}: {file} must hold the token on one line, and nothing else")

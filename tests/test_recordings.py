@@ -52,6 +52,16 @@ def test_a_truncated_file_is_refused(tmp_path, kind):
         recordings.read_question(file)
 
 
+def test_joined_mp3_files_and_an_avi(tmp_path):
+    parts = [
+        save_tone(tmp_path / f"{rate}.mp3", "libmp3lame", rate, layout)
+        for rate, layout in ((44_100, "stereo"), (48_000, "mono"))
+    ]
+    (joined := tmp_path / "joined.mp3").write_bytes(b"".join(part.read_bytes() for part in parts))
+    for file, length_s in (joined, 6), (save_tone(tmp_path / "film.avi", "libmp3lame", 44_100, "stereo"), 3):
+        assert len(recordings.read_question(file)) / RATE_HZ == pytest.approx(length_s, abs=0.2)
+
+
 def test_other_bad_files(tmp_path):
     (tmp_path / "empty.wav").touch()
     (tmp_path / "list.m3u8").write_text(f"#EXTM3U\n#EXTINF:1,\n{save_wav(tmp_path / 'long.wav', hiss(121, 0.1))}\n")

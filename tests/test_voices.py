@@ -42,7 +42,7 @@ def stand_in_hub(empty_cache, tmp_path, monkeypatch):
     """Returns the files that were asked for."""
     asked = []
 
-    def download(repository, file, revision):
+    def download(repository, file, **_):
         asked.append((repository, file))
         path = tmp_path / "snapshot" / file
         path.parent.mkdir(parents=True, exist_ok=True)

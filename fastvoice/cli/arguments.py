@@ -1,6 +1,7 @@
 """Commands and flags."""
 
 import argparse
+import re
 from argparse import SUPPRESS, Namespace
 from importlib.metadata import version
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NoReturn
 
 from fastvoice import config
 from stages.errors import BadInput
+from stages.files import user_path
 
 COMMANDS = {
     "talk": ("speech:talk", "converse on the microphone and speaker"),
@@ -31,11 +33,15 @@ COMMANDS = {
     "interrupt": ("remote:command", "stop the reply or the alarm"),
     "reset": ("remote:command", "forget the conversation"),
     "service": ("lifecycle:service", "run the daemon at login, under launchd or systemd"),
-    "models": ("setup:models", "download or list the configured models"),
+    "models": ("setup:models", "download or list the configured models, or remove one"),
+    "config": ("settings:show_or_set", "show the settings and where each came from, or set one"),
+    "logs": ("logs:logs", "show the end of the daemon's log"),
     "devices": ("setup:devices", "list microphones and speakers"),
     "doctor": ("setup:doctor", "check the installation with one real turn"),
 }
 PIPED = "-"  # in place of a file or a text: read standard input
+# Settings that may name a file
+PATH_KEY = re.compile(r"\.(model|voice|wake_word|fit|certificate|key|\w+_file)$")
 SHORTHANDS = {"profile": "profile", "stt": "stt.model", "llm": "llm.model", "voice": "tts.voice"}
 
 
@@ -51,7 +57,7 @@ def _file_or_piped(argument: str) -> Path | str:
 
 def _add_shared_flags(command: argparse.ArgumentParser) -> None:
     command.add_argument("--profile", metavar="NAME", help="default, small, tiny, fastvoice-paper or rewind-paper")
-    command.add_argument("--config", metavar="FILE", type=Path, help="a TOML file of settings")
+    command.add_argument("--config", metavar="FILE", type=user_path, help="a TOML file of settings")
     command.add_argument("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; may be repeated")
     command.add_argument("--stt", metavar="NAME", help="the recogniser: a hub name or a local path")
     command.add_argument("--llm", metavar="NAME", help="the language model: likewise, or a server's http:// address")
@@ -82,26 +88,45 @@ def parser() -> argparse.ArgumentParser:
     commands["tools"].add_argument("sentence", metavar="SENTENCE", nargs="?", help="nothing is done about it")
     commands["voices"].add_argument("name", metavar="NAME", nargs="?", help="the voice to hear")
     for name in "ask", "say", "voices":
-        commands[name].add_argument("--out", metavar="WAV", type=Path, help="write the sound here, not to the speaker")
+        commands[name].add_argument(
+            "--out", metavar="WAV", type=user_path, help="write the sound here, not to the speaker"
+        )
     commands["daemon"].add_argument("--managed", action="store_true", help=SUPPRESS)
     commands["stats"].add_argument("--prometheus", action="store_true", help="print Prometheus text")
     commands["service"].add_argument("action", choices=["install", "uninstall", "status"])
     commands["service"].add_argument("--print", choices=["launchd", "systemd"], help="show the file; change nothing")
-    commands["models"].add_argument("action", choices=["pull", "list"])
+    commands["models"].add_argument("action", choices=["pull", "list", "remove"])
+    commands["models"].add_argument("name", metavar="NAME", nargs="?", help="the model to remove")
+    commands["config"].add_argument("key", metavar="KEY", nargs="?", help="a setting or a section")
+    commands["config"].add_argument("value", metavar="VALUE", nargs="?", help="to be saved in the configuration file")
+    commands["logs"].add_argument("--follow", "-f", action="store_true", help="go on printing new lines")
     return top
 
 
-def configuration(arguments: Namespace) -> config.Config:
+def flags(arguments: Namespace) -> config.Table:
     named = {key: getattr(arguments, flag) for flag, key in SHORTHANDS.items() if getattr(arguments, flag) is not None}
-    return config.load(arguments.config, config.merge(config.parse_assignments(arguments.set), config.nest(named)))
+    return config.merge(config.parse_assignments(arguments.set), config.nest(named))
+
+
+def configuration(arguments: Namespace) -> config.Config:
+    return config.load(arguments.config, flags(arguments))
 
 
 def passed_on(arguments: Namespace) -> list[str]:
     """The flags that choose settings, for a daemon that runs in another folder."""
+    given = [f"--profile={arguments.profile}"] if arguments.profile else []
+    given += [
+        f"--{f}={_anchored(value)}" for f in ("config", "stt", "llm", "voice") if (value := getattr(arguments, f))
+    ]
+    return given + [f"--set={_with_path_anchored(assignment)}" for assignment in arguments.set]
 
-    def anchored(value: str | Path) -> str:
-        return str(Path(value).absolute() if Path(value).exists() else value)
 
-    flags = [f"--profile={arguments.profile}"] if arguments.profile else []
-    flags += [f"--{f}={anchored(value)}" for f in ("config", "stt", "llm", "voice") if (value := getattr(arguments, f))]
-    return flags + [f"--set={assignment}" for assignment in arguments.set]
+def _anchored(value: str | Path) -> str:
+    return str(Path(value).absolute() if value and Path(value).exists() else value)
+
+
+def _with_path_anchored(assignment: str) -> str:
+    for key, value in config.flatten(config.parse_assignments([assignment])):
+        if PATH_KEY.search(key) and isinstance(value, str) and _anchored(value) != value:
+            return f"{key}={_anchored(value)}"
+    return assignment

@@ -5,12 +5,26 @@ from argparse import Namespace
 from fastvoice.cli import diagnosis
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import printable, show_json, show_table
-from fastvoice.models import is_local, prepare
+from fastvoice.models import hub, is_local, prepare
+from fastvoice.models.conversion import remove_conversions
 from stages.devices import list_devices
-from stages.errors import FastVoiceError
+from stages.errors import BadInput, FastVoiceError
+
+
+def _remove(name: str, as_json: bool) -> None:
+    """A file of the user's own stays. Only what was made from it goes."""
+    if not any([hub.remove(name), remove_conversions(name)]):
+        raise BadInput(f"no model called {name} is stored; `fastvoice models list` names the configured ones")
+    if as_json:
+        show_json({"name": name, "cached": False})
 
 
 def models(arguments: Namespace) -> None:
+    if bool(arguments.name) != (arguments.action == "remove"):
+        raise BadInput("`models remove` takes a model's name; pull and list take none, but follow --profile and --llm")
+    if arguments.name:
+        _remove(arguments.name, arguments.json)
+        return
     configured = configuration(arguments)
     settings = configured.settings
     names = {

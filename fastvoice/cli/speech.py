@@ -68,6 +68,7 @@ def talk(arguments: Namespace) -> None:
         raise BadInput("talk needs a microphone that listens; audio.device=none and listen.mode=push suit the daemon")
     _check_device(configured.settings.audio, "input")
     _check_device(configured.settings.audio, "output")
+    log.info("Loading the models…")
     with instance.talking():
         run(_talk(models.prepare(configured), arguments.json))
 
@@ -91,6 +92,8 @@ def ask(arguments: Namespace) -> None:
     if arguments.file == PIPED:
         turn = _ask_piped_recording(arguments)
     elif arguments.file:
+        if not arguments.file.exists() and not arguments.file.suffix:
+            raise BadInput(f"{arguments.file}: no such file; a typed question goes after --text")
         recordings.read_question(arguments.file)
         check_output(arguments.out, question=arguments.file)
         turn = _submit(Request("ask", file=str(arguments.file.absolute())), arguments, STAGES)

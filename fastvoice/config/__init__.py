@@ -20,7 +20,7 @@ from fastvoice.storage import paths
 from stages.errors import BadInput
 from stages.settings import Settings
 
-__all__ = ["Table", "flatten", "merge", "nest"]
+__all__ = ["Table", "flatten", "merge", "nest", "with_server_named"]
 
 APPLE_SILICON = sys.platform == "darwin" and platform.machine() == "arm64"
 LARGEST_FILE_BYTES = 1 << 20
@@ -40,13 +40,17 @@ def load(file: Path | None = None, flags: Table | None = None) -> Config:
     default_file = paths.config_file()
     own = with_server_named(read_toml(file or default_file)) if file or default_file.exists() else {}
     chosen = merge(own, flags)
+    return Config(build(chosen), chosen, chosen if file else flags)
+
+
+def build(chosen: Table) -> Settings:
     defaults = read_toml(paths.DATA / "defaults.toml")
     given = dict(flatten(merge(defaults, chosen)))
     table = merge(defaults, profile(given.get("profile"), given.get("stt.language")), chosen)
     check(table, inspect.type_info(Settings), "", known=dict(flatten(defaults)))
     settings = msgspec.convert(table, Settings)
     settle_addresses(settings, chosen)
-    return Config(settings, chosen, merge(own, flags) if file else flags)
+    return settings
 
 
 def profile(name: object, language: object) -> Table:
@@ -59,18 +63,23 @@ def profile(name: object, language: object) -> Table:
     return merge(table, on_mac if APPLE_SILICON else {}, multilingual if language != "en" else {})
 
 
-def read_toml(file: Path) -> Table:
+def read_text(file: Path) -> str:
     try:
         with file.open("rb") as stream:
             raw = stream.read(LARGEST_FILE_BYTES + 1)
         if len(raw) > LARGEST_FILE_BYTES:
             raise BadInput(f"{file} is larger than 1 MB, so it is no configuration file")
         text = raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-        return tomllib.loads(re.sub(r"\r\n?", "\n", text))
+        return re.sub(r"\r\n?", "\n", text)
     except OSError as error:
         raise BadInput(f"cannot read {file}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BadInput(f"{file} is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
+
+
+def read_toml(file: Path) -> Table:
+    try:
+        return tomllib.loads(read_text(file))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{file} is not valid TOML: {error}") from error
 

@@ -3,11 +3,11 @@
 import contextlib
 import ipaddress
 import ssl
-from pathlib import Path
 
 from yarl import URL
 
 from stages.errors import BadInput
+from stages.files import user_path
 from stages.network import is_this_machine, read_token
 from stages.settings import ServeSettings
 
@@ -36,9 +36,9 @@ def tls_context(settings: ServeSettings) -> ssl.SSLContext | None:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:
-        key = Path(settings.key).expanduser() if settings.key else None
-        context.load_cert_chain(Path(settings.certificate).expanduser(), key, password="")
-    except (OSError, RuntimeError) as error:
+        key = user_path(settings.key) if settings.key else None
+        context.load_cert_chain(user_path(settings.certificate), key, password="")
+    except OSError as error:
         raise BadInput(f"serve.certificate and serve.key must be a PEM pair with no password: {error}") from error
     return context
 

@@ -1,6 +1,7 @@
 """Read recordings of any common format, a little at a time."""
 
 import contextlib
+import itertools
 import math
 import os
 import re
@@ -25,7 +26,7 @@ _MIB = 1024 * 1024
 # Containers whose beginning alone may not decode: their index can come last, or a large picture first.
 _SIGNATURE = re.compile(rb"(?s)ID3|fLaC|OggS|RIF[FX]|RF64|riff|FORM|caff|\x1aE\xdf\xa3|.{4}(ftyp|moov|mdat|wide)")
 # Playlists and the like could name other files or addresses.
-_OPTIONS = {"format_whitelist": "aac,aiff,amr,au,caf,flac,matroska,mov,mp3,ogg,w64,wav"}
+_OPTIONS = {"format_whitelist": "aac,aiff,amr,au,avi,caf,flac,matroska,mov,mp3,ogg,w64,wav"}
 
 
 class TooLong(BadInput):
@@ -128,11 +129,11 @@ class Recording:
                     raise BadInput(f"{self.name} has no audio track")
                 track = container.streams.audio[0]
                 decoder = _decoder(track, big_endian=header.startswith(b"RIFX"))
-                frames = (frame for packet in container.demux(track) for frame in decoder.decode(packet))
+                frames = _decoded(container.demux(track), decoder, may_be_joined=container.format.name == "mp3")
                 for samples in _mono(frames):
                     read_s += len(samples) / RATE_HZ
                     yield samples
-                exact = container.format.name != "aac" and track.duration and track.time_base
+                exact = container.format.name not in ("aac", "avi") and track.duration and track.time_base
                 promised_s = float(track.duration * track.time_base) if exact else 0
         except (av.FFmpegError, OSError, ValueError) as error:
             fault = f"is truncated or damaged after {read_s:.1f} s" if read_s else "is not audio, or is truncated"
@@ -156,13 +157,22 @@ class Recording:
         return question
 
 
+def _decoded(packets: Iterable[Any], decoder: Any, may_be_joined: bool) -> Iterator[Any]:
+    """Where MP3 files were joined, the second one's tags look like a damaged packet."""
+    import av
+
+    for packet in packets:
+        with contextlib.suppress(*[av.InvalidDataError] if may_be_joined else []):
+            yield from decoder.decode(packet)
+
+
 def _mono(frames: Iterable[Any]) -> Iterator[Samples]:
     import av
 
-    resampler = av.AudioResampler("fltp", rate=RATE_HZ)
-    mix = None
-    for frame in frames:
-        for part in resampler.resample(frame):
+    for _, alike in itertools.groupby(frames, lambda frame: (frame.sample_rate, frame.layout.name)):
+        resampler = av.AudioResampler("fltp", rate=RATE_HZ)
+        mix = None
+        for part in (part for frame in alike for part in resampler.resample(frame)):
             block = np.stack([np.frombuffer(bytes(plane), np.float32, part.samples) for plane in part.planes])
             mix = mix or _Mixer(channels=len(block))
             yield mix(np.nan_to_num(block).clip(-1, 1))

@@ -14,6 +14,7 @@ from fastvoice.config.serving import check_files
 from fastvoice.models import hub, kokoro, locate, smart_turn
 from fastvoice.storage import paths
 from stages.errors import BadInput
+from stages.files import user_path
 from stages.network import is_this_machine, read_token
 from stages.settings import ONLY_MODEL, Settings
 from stages.vad.turn_rule import hears_sound
@@ -126,7 +127,7 @@ def _listening(prepared: Prepared, retry: bool) -> Table:
         changes["listen.mode"] = "open"
     if listen.mode == "wake":
         if listen.wake_word not in WAKE_WORDS:
-            own = Path(listen.wake_word).expanduser().absolute()
+            own = user_path(listen.wake_word).absolute()
             if own.suffix != ".tflite" or not own.is_file():
                 raise BadInput(f"listen.wake_word must be a .tflite file or one of {', '.join(WAKE_WORDS)}")
             changes["listen.wake_word"] = str(own)
@@ -138,4 +139,4 @@ def _listening(prepared: Prepared, retry: bool) -> Table:
 
 def is_local(name: str) -> bool:
     from_wheel = name == smart_turn.REPOSITORY and (paths.model_cache() / smart_turn.FILE).exists()
-    return from_wheel or kokoro.is_downloaded(name) or Path(name).expanduser().exists() or bool(hub.cached(name))
+    return from_wheel or kokoro.is_downloaded(name) or user_path(name).exists() or bool(hub.cached(name))

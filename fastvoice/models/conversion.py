@@ -1,6 +1,8 @@
 """Run a converter once, in a process of its own, and publish its output only when it is whole."""
 
+import glob
 import hashlib
+import json
 import logging
 import os
 import pkgutil
@@ -17,6 +19,7 @@ from stages.errors import BadInput
 
 VERSIONS = {"llama_gguf": 1, "piper_cut": 1, "whisper_onnx": 4}  # raise one when its output changes
 PROGRESS_EVERY_S = 5
+RECEIPT = "receipt.json"
 
 log = logging.getLogger(__name__)
 
@@ -29,13 +32,37 @@ def converted(converter: str, source: Path, name: str) -> Path:
         *((file.resolve(), file.stat().st_size, file.stat().st_mtime) for file in files),
     ]
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
-    target = paths.model_cache() / "converted" / f"{Path(name).name.removesuffix('.onnx')}-{digest}"
-    if not target.exists():
+    target = _folder() / f"{_stem(name)}-{digest}"
+    if not _is_whole(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
-            if not target.exists():
+            if not _is_whole(target):
                 _convert(converter, source, target, name)
     return target
+
+
+def remove_conversions(name: str) -> bool:
+    """False if there were none."""
+    found = list(_folder().glob(f"{glob.escape(_stem(name))}-{'?' * 12}"))
+    for folder in found:
+        shutil.rmtree(folder)
+    return bool(found)
+
+
+def _folder() -> Path:
+    return paths.model_cache() / "converted"
+
+
+def _stem(name: str) -> str:
+    return Path(name).name.removesuffix(".onnx")
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        sizes = json.loads((folder / RECEIPT).read_bytes())["sizes"]
+        return all((folder / file).stat().st_size == size for file, size in sizes.items())
+    except (OSError, ValueError, KeyError):
+        return False
 
 
 def _convert(converter: str, source: Path, target: Path, name: str) -> None:
@@ -56,7 +83,10 @@ def _convert(converter: str, source: Path, target: Path, name: str) -> None:
         shutil.rmtree(partial)
         cause = errors.strip().rpartition("\n")[2].removeprefix("stages.errors.BadInput: ") or "out of memory?"
         raise BadInput(f"cannot convert {name}: {cause}")
+    sizes = {file.name: file.stat().st_size for file in partial.iterdir()}
+    (partial / RECEIPT).write_text(json.dumps({"version": 1, "sizes": sizes}))
     os.sync()
+    shutil.rmtree(target, ignore_errors=True)  # it was damaged
     partial.rename(target)
 
 

@@ -22,13 +22,27 @@ def _receipt(name: str) -> Path:
 
 
 def cached(name: str) -> Path | None:
-    """The folder, if a download of `name` finished and all its files are still there."""
+    """The folder, if a download of `name` finished and all its files are still whole."""
     try:
         receipt = json.loads(_receipt(name).read_bytes())
         folder = Path(receipt["folder"])
-        return folder if all((folder / file).exists() for file in receipt["files"]) else None
+        sizes = [(folder / file).stat().st_size for file in receipt["files"]]
+        return folder if sizes == receipt.get("sizes", sizes) else None
     except (OSError, ValueError, KeyError):
         return None
+
+
+def remove(name: str) -> bool:
+    """Delete what was downloaded for `name`. False if nothing was."""
+    try:
+        receipt = json.loads(_receipt(name).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return False
+    for link in (Path(receipt["folder"]) / file for file in receipt["files"]):
+        link.resolve().unlink(missing_ok=True)
+        link.unlink(missing_ok=True)
+    _receipt(name).unlink()
+    return True
 
 
 def fetch(name: str, repository: str, wanted: list[str] | Callable[[list[str]], list[str]]) -> Path:
@@ -44,9 +58,10 @@ def fetch(name: str, repository: str, wanted: list[str] | Callable[[list[str]], 
         if not files:
             raise BadInput(f"{repository} holds no model that fastvoice can run; check the name")
         log.info("Fetching %s", name)
-        revision = None
+        revision, is_damaged = None, _receipt(name).exists()
         for file in files:
-            folder = Path(hub.hf_hub_download(repository, file, revision=revision)).parents[file.count("/")]
+            path = hub.hf_hub_download(repository, file, revision=revision, force_download=is_damaged)
+            folder = Path(path).parents[file.count("/")]
             revision = folder.name  # the same commit for every file
     except FastVoiceError:
         raise
@@ -55,5 +70,7 @@ def fetch(name: str, repository: str, wanted: list[str] | Callable[[list[str]], 
         cause = f"the hub answered {status}" if status else getattr(error, "strerror", None) or "no answer from the hub"
         raise Unavailable(f"cannot download {name} ({cause}); check the name and your connection") from error
     assert folder
-    paths.write_atomically(_receipt(name), json.dumps({"version": 1, "folder": str(folder), "files": files}).encode())
+    sizes = [(folder / file).stat().st_size for file in files]
+    receipt = {"version": 1, "folder": str(folder), "files": files, "sizes": sizes}
+    paths.write_atomically(_receipt(name), json.dumps(receipt).encode())
     return folder

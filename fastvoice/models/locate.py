@@ -11,6 +11,7 @@ from fastvoice.dialogue.routing.meanings import MODEL_FILE, TOKENIZER_FILE
 from fastvoice.models import hub, kokoro, smart_turn
 from fastvoice.models.conversion import converted
 from stages.errors import BadInput, FastVoiceError
+from stages.files import user_path
 
 VOICES = "rhasspy/piper-voices"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:](.+\.gguf))?")
@@ -43,7 +44,7 @@ def _language_model_files(files: list[str]) -> list[str]:
 
 
 def _source(name: str, key: str, choose: Callable[[list[str]], list[str]]) -> Path:
-    if (local := Path(name).expanduser()).exists():
+    if (local := user_path(name)).exists():
         return local.absolute()
     match = _HUB_NAME.fullmatch(name)
     if not match or match[1].endswith((".gguf", ".onnx")):
@@ -88,7 +89,7 @@ def language_model(name: str, engine: str) -> tuple[Path, str]:
 def voice(name: str) -> Path:
     if name.startswith(kokoro.PREFIX):
         return kokoro.find(name)
-    source = Path(name).expanduser().absolute()
+    source = user_path(name).absolute()
     if not source.is_file():
         if not (match := _VOICE_NAME.fullmatch(name)):
             raise BadInput(
@@ -108,7 +109,7 @@ def embeddings(name: str) -> Path:
 
 
 def turn_model(name: str) -> Path:
-    file = smart_turn.find() if name == smart_turn.REPOSITORY else Path(name).expanduser().absolute()
+    file = smart_turn.find() if name == smart_turn.REPOSITORY else user_path(name).absolute()
     if not file.is_file():
         raise BadInput(f"turn.model: there is no file {name}")
     return converted("smart_turn_cut", file, name) / "smart-turn.onnx"

@@ -8,6 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from stages.errors import FastVoiceError
+from stages.files import user_path
 
 LONGEST_SOCKET_PATH = 100  # macOS allows 104 bytes
 
@@ -18,7 +19,7 @@ DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / 
 
 def home() -> Path | None:
     chosen = os.environ.get("FASTVOICE_HOME")
-    return Path(chosen).expanduser().absolute() if chosen else None
+    return user_path(chosen).absolute() if chosen else None
 
 
 def config_file() -> Path:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import os.path
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from http import HTTPStatus
@@ -82,9 +83,8 @@ class Connection:
         settings = self._settings
         async with contextlib.AsyncExitStack() as stack:
             if settings.command:
-                program = StdioServerParameters(
-                    command=settings.command[0], args=settings.command[1:], env=settings.env
-                )
+                command, *arguments = map(os.path.expanduser, settings.command)
+                program = StdioServerParameters(command=command, args=arguments, env=settings.env)
                 transport = stdio_client(program, errlog=errors)  # type: ignore[arg-type]
             else:
                 headers = bearer(read_token(settings.token_file, "token_file"))

@@ -7,11 +7,12 @@ import runpy
 import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
+
+from stages.files import user_path
 
 _run_file = cache(runpy.run_path)
 
@@ -21,7 +22,7 @@ def load(reference: str) -> Callable[..., Any]:
     try:
         with contextlib.redirect_stdout(sys.stderr):
             is_file = source.endswith(".py")
-            return _run_file(str(Path(source).expanduser()))[name] if is_file else pkgutil.resolve_name(reference)  # type: ignore[no-any-return]
+            return _run_file(str(user_path(source)))[name] if is_file else pkgutil.resolve_name(reference)  # type: ignore[no-any-return]
     except Exception as error:
         sys.exit(f"cannot load {reference}: {type(error).__name__}: {error}")
 

@@ -47,9 +47,9 @@ class LlmActor(Actor):
 
     def _advance(self, desk: Desk) -> float:
         others = [other for other in self._desks if other is not desk]
-        is_alone = not any(other.request or other.floor.paused for other in others)
+        is_alone = not any(other.is_busy for other in others)
         with self._guard(desk, is_alone):
-            return desk.step(may_take_every_core=is_alone)
+            return desk.step(is_alone)
         return BUSY  # it was overtaken
 
     def _guard(self, desk: Desk, is_alone: bool) -> AbstractContextManager[None]:

@@ -11,7 +11,7 @@ from stages.llm.writer import Writer, note_q_end
 from stages.mailbox import Send
 from stages.messages.speaking import Prevoice
 from stages.messages.writing import Choose, Chose, Exchange, Read, Write
-from stages.settings import Settings
+from stages.settings import Settings, has_few_cores
 from stages.tts.chunker import Chunker, Phrase
 from stages.wiring import SUPERVISOR
 
@@ -44,14 +44,21 @@ class Desk:
             return READING_AHEAD
         return self.floor.noted(self.request.epoch, Mark.CHUNKS_WRITTEN) or 0
 
-    def step(self, may_take_every_core: bool) -> float:
+    @property
+    def is_busy(self) -> bool:
+        """Some stage is at work for this conversation."""
+        return bool(self.request or self.floor.paused or self.floor.epochs())
+
+    def step(self, is_alone: bool) -> float:
         request = self.request
         assert request
         is_live = self.floor.is_live(request.epoch)
         if isinstance(request, Write | Choose) and not is_live:
             self._abandon(request)
             return BUSY
-        self._responder.hurry(may_take_every_core and is_live and not self.rank)
+        if isinstance(request, Read) and not is_alone and has_few_cores():
+            request.draft = False  # a guess would take a core from somebody's real reply
+        self._responder.hurry(is_alone and is_live and not self.rank)
         rest_s = next(self._steps, None)
         if rest_s is None:
             self.request = None

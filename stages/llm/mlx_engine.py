@@ -13,6 +13,7 @@ from stages.llm.engine import Logits, Vocabulary
 from stages.settings import LlmSettings
 
 BUFFER_CACHE_BYTES = 256 << 20
+WORTH_A_PASS_TOKENS = 24
 
 
 class MlxEngine:
@@ -52,10 +53,20 @@ class MlxEngine:
 
     def read(self, tokens: Sequence[int], after: Sequence[int]) -> list[Logits]:
         aborting.abort_if_overtaken()  # a batch on the GPU is short, and cannot be stopped
-        scores = self._model(mx.array([list(tokens)]), cache=self._cache)[0, :, : len(self.vocabulary.pieces)]
-        mx.eval(scores)
+        unscored = min(after, default=len(tokens))
+        if unscored < WORTH_A_PASS_TOKENS and after:
+            unscored = 0
         self._length += len(tokens)
-        return [np.array(scores[index].astype(mx.float32)) for index in after]
+        if unscored:  # MLX is lazy, so asking only for the cache skips the output layer
+            self._model(mx.array([list(tokens[:unscored])]), cache=self._cache)
+            mx.eval([layer.state for layer in self._cache])
+        if not after:
+            return []
+        scores = self._model(mx.array([list(tokens[unscored:])]), cache=self._cache)[
+            0, :, : len(self.vocabulary.pieces)
+        ]
+        mx.eval(scores)
+        return [np.array(scores[index - unscored].astype(mx.float32)) for index in after]
 
     def rewind(self, length: int) -> int:
         if length < self._length:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from stages.errors import BadInput
+from stages.files import user_path
 from stages.settings import TurnSettings
 
 SHIPPED_FIT = Path(__file__).with_name("turn_fit.json")
@@ -75,7 +76,7 @@ def _wait_s(settings: TurnSettings, fit: Fit, evidence: Evidence) -> float:
 
 
 def load_rule(settings: TurnSettings) -> Rule:
-    file = Path(settings.fit).expanduser() if settings.fit else SHIPPED_FIT
+    file = user_path(settings.fit) if settings.fit else SHIPPED_FIT
     try:
         fit = msgspec.json.decode(file.read_bytes(), type=Fit)
     except (OSError, msgspec.DecodeError) as error:

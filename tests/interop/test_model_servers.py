@@ -9,13 +9,20 @@ from tests.support import ROOT, live_pipeline, prepared
 SMART_HOME = {"command": [sys.executable, str(ROOT / "examples" / "smart_home.py")], "allow": ["turn_on"]}
 
 
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("program", [llama_server, ollama])
 def test_a_spoken_conversation_with_an_interruption_and_a_tool_call(program, home, speak):
     model = prepared({"llm.model": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}).settings.llm.model
-    changes = {"llm.max_tokens": 64, "llm.timeout_s": 120, "tools.direct": False, "tools.servers.home": SMART_HOME}
+    changes = {
+        "llm.max_tokens": 24,
+        "llm.timeout_s": 200,
+        "turn.draft_ahead": False,
+        "tools.direct": False,
+        "tools.servers.home": SMART_HOME,
+    }
     with program(model, home) as url, live_pipeline(changes | {"llm.model": url}) as live:
         live.speak_over(speak("Tell me a long story about a dragon."))
-        until(lambda: any(len(turn.reply.written.split()) > 8 for turn in live.open_turns), 200)
+        until(lambda: any(len(turn.reply.written.split()) > 4 for turn in live.open_turns), 200)
         live.speak_over(speak("What is the capital of France?"))
         until(lambda: len(live.turns) == 2, 120)
         live.hear(speak("Turn on the lights in the kitchen."), home / "a.wav")

@@ -92,7 +92,7 @@ def test_talking_typing_and_reconnecting(home, speak, monkeypatch):
         ask(page, "Set a pasta timer for nine minutes")
         expect(page.locator("#timers")).to_contain_text("pasta")
         expect(page.locator(".call")).to_contain_text("set_timer")
-        ask(page, "How many grams are in 8 ounces?")
+        ask(page, "What is 15 percent of 84?")
         take_screenshots(page, Path(os.environ.get("SCREENSHOTS", home)))
         ask(page, "Add <img src=x> to my shopping list")
         assert not page.locator("#turns img").count()
