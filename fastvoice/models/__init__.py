@@ -16,7 +16,7 @@ from fastvoice.storage import paths
 from stages.errors import BadInput
 from stages.files import user_path
 from stages.network import is_this_machine, read_token
-from stages.settings import ONLY_MODEL, Settings
+from stages.settings import ONLY_MODEL, Settings, has_few_cores
 from stages.vad.turn_rule import hears_sound
 from stages.wiring import GATEWAY, STAGES
 
@@ -42,7 +42,7 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
     if "stt" in stages:
         changes |= _model("stt", locate.recogniser, configured, prepared, retry)
     if "llm" in stages and settings.llm.url:
-        _model_server(prepared)
+        changes |= _model_server(prepared)
     elif "llm" in stages:
         changes |= _model("llm", locate.language_model, configured, prepared, retry)
     if settings.tools.enabled and ("llm" in stages or "tools" in stages):
@@ -95,12 +95,16 @@ def _model(
     return {f"{stage}.model": str(found[0]), f"{stage}.engine": found[1]}
 
 
-def _model_server(prepared: Prepared) -> None:
-    llm = prepared.named.llm
+def _model_server(prepared: Prepared) -> Table:
+    settings = prepared.named
+    llm = settings.llm
     read_token(llm.api_key_file, "llm.api_key_file")
     prepared.models["llm"] = llm.url if llm.model == ONLY_MODEL else f"{llm.model} at {llm.url}"
     if not is_this_machine(host := urlsplit(llm.url).hostname or ""):
         prepared.warnings.append(f"the model server is not on this machine, so your words are sent to {host}")
+    elif has_few_cores():  # the server does not wait its turn, and a thread that shares its core stalls the others
+        return {"stt.threads": settings.stt.threads or 1, "tts.threads": settings.tts.threads or 1}
+    return {}
 
 
 def _embeddings(prepared: Prepared, retry: bool) -> Table:
