@@ -65,6 +65,8 @@ def example(kind):
         return kind.cls(**{field.name: example(field.type) for field in kind.fields})
     if isinstance(kind, info.ListType):
         return [example(kind.item_type)]
+    if isinstance(kind, info.VarTupleType):
+        return (example(kind.item_type),)
     if isinstance(kind, info.UnionType | info.LiteralType):
         return example(kind.types[0]) if isinstance(kind, info.UnionType) else kind.values[0]
     values = {info.IntType: 7, info.FloatType: 0.5, info.StrType: "é", info.BytesType: b"\0", info.BoolType: True}

@@ -53,7 +53,7 @@ def test_after_a_cancel_no_old_audio_follows_and_only_heard_words_are_reported(d
     deck.play(1600)
     deck.floor.close(deck.reply.epoch)
     assert not deck.play(100).any()
-    assert deck.reply.report(interrupted=True).text == "one two three"
+    assert deck.reply.report(interrupted=True, floor=deck.floor).text == "one two three"
 
 
 def test_playback_resumes_after_a_stall_and_counts_it(deck):
@@ -64,7 +64,7 @@ def test_playback_resumes_after_a_stall_and_counts_it(deck):
     deck.add("two", np.full(100, 0.5))
     deck.reply.ended = True
     assert deck.play(150)[:100].all() and deck.reply.is_heard(deck.now)
-    assert deck.reply.report(interrupted=False).underruns == 1
+    assert deck.reply.report(interrupted=False, floor=deck.floor).underruns == 1
 
 
 def test_a_reply_is_over_only_when_its_last_sound_has_left_the_speaker(deck):
@@ -80,7 +80,7 @@ def test_a_lead_in_comes_first_and_does_not_count_as_the_answer(deck):
     deck.add("word", np.full(100, 0.5))
     deck.commit()
     assert not deck.play(8000).any() and deck.play(100).all()
-    assert deck.reply.report(interrupted=False).times.audible == pytest.approx(1.5)
+    assert deck.reply.report(interrupted=False, floor=deck.floor).times.audible == pytest.approx(1.5)
 
 
 def test_a_reply_longer_than_the_tape_is_whole(deck):
