@@ -9,6 +9,8 @@ import signal
 import socket
 import wave
 
+import psutil
+
 from benchmarks.bench import IDLE_GAP_S, Bench, Experiment, Row
 from benchmarks.clips import Clip
 from benchmarks.endurance import daemon, footprint, until
@@ -101,7 +103,14 @@ async def _drops(bench: Bench) -> None:
     async def check(moment: str) -> Row:
         answered = (await _ask_locally(bench, client, clip))["answered"]
         restarts = sum(client.stats()["restarts"].values())
-        return {"variant": moment, "answered": answered, "restarts": restarts, **footprint(client)}
+        by_stage = {s["name"]: psutil.Process(s["pid"]).memory_info().rss >> 20 for s in client.status()["stages"]}
+        return {
+            "variant": moment,
+            "stages_mb": by_stage,
+            "answered": answered,
+            "restarts": restarts,
+            **footprint(client),
+        }
 
     for _, _, rows in bench.trials(["drops"], runs=1):
         with daemon(bench.flags({"serve.http": address, "listen.mode": "open"})) as client:

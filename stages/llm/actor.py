@@ -19,7 +19,7 @@ class LlmActor(Actor):
     def load(self) -> None:
         self._problems = deque[str]()
         self._responder = load_backend(self.settings.llm, load_language(), self.wires.bell.ring, self._note_problem)
-        self._desks = Seats(self._open_desk)
+        self._desks = Seats(self._open_desk, release=Desk.close)
 
     def _open_desk(self, conversation: int) -> Desk:
         responder = self._responder if conversation == LOCAL else self._responder.for_another_conversation()

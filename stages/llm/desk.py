@@ -37,6 +37,11 @@ class Desk:
             case Write():
                 self._steps = self._write(request)
 
+    def close(self) -> None:
+        """Unfinished steps refer to this desk, and would keep its cache until some later collection."""
+        if self.request:
+            self._steps.close()
+
     @property
     def rank(self) -> float:
         """The lowest goes first, so a first chunk goes before anyone's later ones."""

@@ -21,6 +21,7 @@ from stages.tts.markup import Visible
 
 REASONING_TOKENS = 2000  # some models cannot be told not to reason, and a server counts that too
 MOST_WORDS_BEFORE_CALL = 30
+MOST_CALL_TOKENS = 400
 CHARS_PER_TOKEN = 3
 # A server's control tokens are unknown, but all are written in one of these ways.
 _LIKE_CONTROL = re.compile(r"<(?=[|｜/\w][^<>\s]*>)|\[(?=/?[A-Z_]{3,}\])")
@@ -117,14 +118,14 @@ class RemoteResponder:
                 continue
             said += visible.feed(delta.content or "")
             parts += [part.function for part in delta.tool_calls or [] if not part.index]
-            if not parts and len(said.split()) > MOST_WORDS_BEFORE_CALL:
+            if parts and _arguments(parts) is not None:  # some servers make the model go on calling
                 break
+            if len(parts) > MOST_CALL_TOKENS or (not parts and len(said.split()) > MOST_WORDS_BEFORE_CALL):
+                return None
         name = next((part.name for part in parts if part.name), "")
-        try:
-            arguments = msgspec.json.decode("".join(part.arguments or "" for part in parts) or "{}", type=dict)
-        except msgspec.DecodeError:
-            return None
-        return ToolCall(name, arguments) if any(tool["function"]["name"] == name for tool in body["tools"]) else None
+        arguments = _arguments(parts) if any(part.arguments for part in parts) else {}
+        is_offered = any(tool["function"]["name"] == name for tool in body["tools"])
+        return ToolCall(name, arguments) if is_offered and arguments is not None else None
 
     def _choice(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Body:
         system = f"{with_instructions(self._settings.system_prompt, tools)}\n{self._language.say('prompt.honesty')}"
@@ -147,6 +148,14 @@ class RemoteResponder:
         if exchange.reply:  # few servers can continue a reply
             turns += [_turn("assistant", exchange.reply), _turn("user", self._language.say("prompt.go_on"))]
         return {"messages": turns, "temperature": self._settings.temperature}
+
+
+def _arguments(parts: list[Function]) -> dict[str, Any] | None:
+    """None unless they are whole."""
+    try:
+        return msgspec.json.decode("".join(part.arguments or "" for part in parts), type=dict)
+    except msgspec.DecodeError:
+        return None
 
 
 def _turn(role: str, content: str) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Sound in; speech, pauses and the end of each turn out. This stage owns the silence clock."""
 
+import gc
 import time
+from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -12,10 +14,10 @@ from stages.messages.health import Problem, Reopen
 from stages.messages.hearing import Began, Checkpoint, Fed, Feed, Listen, Microphone, Speech, StopFeed, Woke
 from stages.messages.serving import Discard, Leave, Streamed
 from stages.messages.speaking import Cue
-from stages.seats import Seats
+from stages.seats import SEATS, Seats
 from stages.vad.ear import Ear
 from stages.vad.echo import EchoGuard
-from stages.vad.engines import SmartTurn
+from stages.vad.engines import Silero, SmartTurn
 from stages.vad.sources import MicrophoneSource, Recording
 from stages.vad.stream import Stream
 from stages.vad.turn_rule import hears_sound
@@ -31,6 +33,7 @@ class VadActor(Actor):
         audio = self.settings.audio
         self._judge = self._load_judge()
         self._ear = Ear(self.settings, self.floor(LOCAL), self._judge, partial(self._deliver, LOCAL))
+        self._sileros = defaultdict[int, Silero](Silero)  # by seat, since each takes a while to load
         self._streams = Seats(self._open_stream, release=Stream.discard)
         self._turn_taker = self._ear.turn_taker
         self._microphone = MicrophoneSource(audio.input or audio.device, EchoGuard(audio.echo), self.wires)
@@ -52,7 +55,10 @@ class VadActor(Actor):
         return judge
 
     def _open_stream(self, conversation: int) -> Stream:
-        return Stream(self.settings, self.floor(conversation), self._judge, partial(self._deliver, conversation))
+        silero = self._sileros[conversation % SEATS]
+        return Stream(
+            self.settings, self.floor(conversation), silero, self._judge, partial(self._deliver, conversation)
+        )
 
     def is_ready(self) -> bool:
         """Ready means that the next sentence will be trusted."""
@@ -67,6 +73,7 @@ class VadActor(Actor):
                 stream.discard()
             case Leave():
                 self._streams.vacate(message.conversation)
+                gc.collect()  # an ear refers to itself, and holds seconds of sound
             case Microphone():
                 self._microphone.wanted = message.open
                 self._break_microphone("the microphone was closed", message.after_fault)

@@ -26,13 +26,14 @@ class Ear:
         judge: Judge | None,
         send: Callable[[Message], None],
         break_s: float = BREAK_S,
+        silero: Silero | None = None,
     ) -> None:
         listen = settings.listen
         self.turn_taker = TurnTaker(settings, floor, judge, load_rule(settings.turn), self._pass_on)
         self._break_s = break_s
         self._floor = floor
         self._send = send
-        self._silero = Silero()
+        self._silero = silero or Silero()
         self._centre = Centring()
         self._wake_word = WakeWord(listen.wake_word, listen.wake_threshold) if listen.mode == "wake" else None
         self._wake_phrase = Path(listen.wake_word).stem

@@ -15,6 +15,7 @@ from stages.messages import Message
 from stages.messages.serving import Streamed
 from stages.settings import Settings
 from stages.vad.ear import LOST_SOUND, Ear
+from stages.vad.engines import Silero
 from stages.vad.segmenter import FRAME, FRAME_S
 from stages.vad.sources import Frame
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S
@@ -27,9 +28,12 @@ WATCH_S = 0.05
 
 
 class Stream:
-    def __init__(self, settings: Settings, floor: Floor, judge: Judge | None, send: Callable[[Message], None]) -> None:
+    def __init__(
+        self, settings: Settings, floor: Floor, silero: Silero, judge: Judge | None, send: Callable[[Message], None]
+    ) -> None:
         always_open = replace(settings, listen=replace(settings.listen, mode="open"))
-        self._ear = Ear(always_open, floor, judge, send, break_s=math.inf)
+        self._ear = Ear(always_open, floor, judge, send, math.inf, silero)
+        silero.reset()
         self._floor = floor
         self._blocks = Blocks(FRAME)
         self._backlog = deque[Samples]()

@@ -13,7 +13,7 @@ from tests.support import ROOT
 
 HERE = Path(__file__).parent
 INSTALLED = ROOT / ".interop"
-LLAMA_SERVER = INSTALLED / "servers" / "bin" / "llama-server"
+LLAMA_SERVER = os.environ.get("LLAMA_SERVER", INSTALLED / "servers" / "bin" / "llama-server")
 OLLAMA = INSTALLED / "ollama" / "bin" / "ollama"
 
 

@@ -9,11 +9,10 @@ from tests.support import ROOT, live_pipeline, prepared
 SMART_HOME = {"command": [sys.executable, str(ROOT / "examples" / "smart_home.py")], "allow": ["turn_on"]}
 
 
-@pytest.mark.timeout(240)
-# conda-forge builds llama.cpp without AVX, which is too slow for the larger model; Ollama cannot force a call.
-@pytest.mark.parametrize(("program", "size"), [(llama_server, "360M"), (ollama, "1.7B")])
-def test_a_spoken_conversation_with_an_interruption_and_a_tool_call(program, size, home, speak):
-    model = prepared({"llm.model": f"HuggingFaceTB/SmolLM2-{size}-Instruct"}).settings.llm.model
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("program", [ollama, llama_server])
+def test_a_spoken_conversation_with_an_interruption_and_a_tool_call(program, home, speak):
+    model = prepared({"llm.model": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}).settings.llm.model
     changes = {
         "llm.max_tokens": 24,
         "llm.timeout_s": 200,
