@@ -20,7 +20,7 @@ from stages.settings import LlmSettings
 from stages.tts.markup import Visible
 
 REASONING_TOKENS = 2000  # some models cannot be told not to reason, and a server counts that too
-MOST_WORDS_BEFORE_CALL = 30
+MOST_TOKENS_BEFORE_CALL = 50
 MOST_CALL_TOKENS = 400
 CHARS_PER_TOKEN = 3
 # A server's control tokens are unknown, but all are written in one of these ways.
@@ -110,17 +110,17 @@ class RemoteResponder:
 
     def _first_call(self, body: Body) -> Steps[ToolCall | None]:
         visible = Visible()
-        said = ""
+        said_tokens = 0
         parts: list[Function] = []
         for delta in self._server.complete(body):
             if not delta:
                 yield POLL_S
                 continue
-            said += visible.feed(delta.content or "")
+            said_tokens += bool(visible.feed(delta.content or ""))
             parts += [part.function for part in delta.tool_calls or [] if not part.index]
             if parts and _arguments(parts) is not None:  # some servers make the model go on calling
                 break
-            if len(parts) > MOST_CALL_TOKENS or (not parts and len(said.split()) > MOST_WORDS_BEFORE_CALL):
+            if len(parts) > MOST_CALL_TOKENS or (not parts and said_tokens > MOST_TOKENS_BEFORE_CALL):
                 return None
         name = next((part.name for part in parts if part.name), "")
         arguments = _arguments(parts) if any(part.arguments for part in parts) else {}
