@@ -11,35 +11,12 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks import (
-    ablation,
-    acoustics,
-    endurance,
-    faults,
-    hearing,
-    house,
-    listening,
-    meter,
-    report,
-    rings,
-    scaling,
-    tool_calls,
-    turn_rules,
-    voices,
-)
+from benchmarks import report
 from benchmarks.bench import Bench
+from benchmarks.experiments import EXPERIMENTS, PORTABLE
+from benchmarks.page import LAYOUT
 from fastvoice import BadInput, FastVoiceError
 
-PORTABLE = {
-    name: experiment
-    for module in (rings, ablation, scaling, hearing, listening, turn_rules, tool_calls)
-    for name, experiment in module.EXPERIMENTS.items()
-}
-EXPERIMENTS = PORTABLE | {
-    name: experiment
-    for module in (faults, endurance, meter, acoustics, voices, house)
-    for name, experiment in module.EXPERIMENTS.items()
-}
 QUICK = ["rings", "decomposition", "left-out", "turn-rules", "commands"]
 
 
@@ -49,12 +26,13 @@ def _options() -> argparse.Namespace:
         "experiments", nargs="*", help=f"any of {', '.join(EXPERIMENTS)}; by default those before faults"
     )
     parser.add_argument("--quick", action="store_true", help=f"short forms; by default only {', '.join(QUICK)}")
+    parser.add_argument("--tables", action="store_true", help="those that `python -m benchmarks.page` publishes")
     parser.add_argument("--profile", default="tiny")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, help="default: 5, or 1 with --quick")
     parser.add_argument("--clips", type=Path, action="append", default=[], metavar="MANIFEST", help="default: Piper")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth clip")
-    parser.add_argument("--llm", action="append", help="a model for `models`; repeat it")
+    parser.add_argument("--llm", action="append", help="a model for `models` and `rewind`; repeat it")
     parser.add_argument("--commands", type=Path, help="JSON lines of text, intent and slots, for `commands`")
     parser.add_argument("--voicebench", type=Path, metavar="FOLDER", help="questions for `rewind`")
     parser.add_argument("--sounds", type=Path, metavar="FOLDER", help="WAV files for `noise` and `wake`")
@@ -64,9 +42,29 @@ def _options() -> argparse.Namespace:
     options = parser.parse_args()
     if unknown := set(options.experiments) - set(EXPERIMENTS):
         parser.error(f"no experiment is called {unknown.pop()}; choose from {', '.join(EXPERIMENTS)}")
+    if options.runs is None:
+        options.runs = 1 if options.quick else 5
     if min(options.runs, options.every) < 1:
         parser.error("--runs and --every must be at least 1")
     return options
+
+
+def _as_flags(options: argparse.Namespace) -> str:
+    """Those that shape the results. They get published, so a path keeps only its end."""
+    flags = []
+    for key, given in vars(options).items():
+        if not given or key in ("experiments", "tables", "out") or (key, given) == ("every", 1):
+            continue
+        for value in given if isinstance(given, list) else [given]:
+            shown = Path(*value.parts[-2:]) if isinstance(value, Path) else value
+            flags.append(f"--{key}" if value is True else f"--{key} {shown}")
+    return " ".join(flags)
+
+
+def _chosen(options: argparse.Namespace) -> list[str]:
+    if options.tables:
+        return list(dict.fromkeys(table["experiment"] for table in LAYOUT["table"]))
+    return options.experiments or (QUICK if options.quick else list(PORTABLE))
 
 
 def _claim(folder: Path, about: dict[str, str]) -> None:
@@ -80,13 +78,13 @@ def _claim(folder: Path, about: dict[str, str]) -> None:
 
 def main() -> None:
     options, about = _options(), report.environment()
-    about["options"] = ", ".join(f"{k}={v}" for k, v in vars(options).items() if v and k not in ("experiments", "out"))
+    about["options"] = _as_flags(options)
     options.out = options.out or Path("results") / f"{options.profile}-{about['commit']}"
     _claim(options.out, about)
     results = {}
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FASTVOICE_HOME"] = scratch  # away from the user's settings, timers and daemon
-        for name in options.experiments or (QUICK if options.quick else PORTABLE):
+        for name in _chosen(options):
             bench = Bench(options, name, Path(scratch))
             uvloop.run(EXPERIMENTS[name].measure(bench))
             results[name] = EXPERIMENTS[name], bench.rows

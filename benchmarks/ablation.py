@@ -1,4 +1,4 @@
-"""The latency decomposition, and each optimisation alone, left out and cumulative."""
+"""The latency decomposition, and each optimisation alone, left out or added to the others."""
 
 from collections.abc import Collection
 from functools import partial
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.bench import Bench, Experiment, Row, measures
-from benchmarks.report import column
+from benchmarks.figures import column
 from fastvoice.config import Table
 from fastvoice.dialogue.report import SPANS
 
@@ -16,41 +16,39 @@ class Switch(NamedTuple):
     key: str
     on: object
     off: object
-    evidence: str  # a count or a size, never only a time, that shows it took effect
-    lowers: bool
+    evidence: str = ""  # a count or a size, never only a time, that shows it took effect
+    lowers: bool = False
 
 
-SWITCHES = {
+FOUR = {  # FastVoice's
     "Q8 KV": Switch("llm.kv_q8", True, False, "cache_kb", lowers=True),
     "word flush": Switch("tts.flush_words", 7, 0, "words_per_chunk", lowers=True),
     "prompt cache": Switch("llm.cache_system_prompt", True, False, "context_tokens", lowers=True),
     "concurrent TTS": Switch("tts.concurrent", True, False, "chunks_awaited", lowers=True),
-    "rewind": Switch("turn.read_ahead", True, False, "read_tokens", lowers=False),
-    "turn rule": Switch("turn.rule", "combined", "fixed", "wait_ms", lowers=True),
-    "speculation": Switch("turn.speculate", True, False, "token_before_turn_end", lowers=False),
-    "draft ahead": Switch("turn.draft_ahead", True, False, "draft_kept", lowers=False),
-    "streamed vocoder": Switch("tts.stream", True, False, "windows_per_chunk", lowers=False),
 }
+LATER = {
+    "rewind": Switch("turn.read_ahead", True, False, "read_tokens"),
+    "turn rule": Switch("turn.rule", "combined", "fixed", "wait_ms", lowers=True),
+    "speculation": Switch("turn.speculate", True, False, "token_before_turn_end"),
+    "draft ahead": Switch("turn.draft_ahead", True, False, "draft_kept"),
+    "streamed vocoder": Switch("tts.stream", True, False, "windows_per_chunk"),
+    "short first chunk": Switch("tts.first_flush_words", 3, 0, "words_per_chunk", lowers=True),
+    "aborting": Switch("turn.abort", True, False),
+    "early pass": Switch("turn.pause_ms", 30, 80),
+    "freezing": Switch("stt.freeze_after_s", 4, 14),
+}
+SWITCHES = FOUR | LATER
 NAMES = list(SWITCHES)
 
 
-def _with(enabled: Collection[str]) -> Table:
+def only(enabled: Collection[str]) -> Table:
     return {switch.key: switch.on if name in enabled else switch.off for name, switch in SWITCHES.items()}
 
 
-DECOMPOSITION: dict[str, Table] = {"baseline": _with([]), "defaults": {}}
-LEFT_OUT = {"all": _with(NAMES)} | {f"without {name}": _with(set(NAMES) - {name}) for name in NAMES}
-ALONE = {"baseline": _with([])} | {f"only {name}": _with([name]) for name in NAMES}
-CUMULATIVE = {f"up to {NAMES[count - 1]}": _with(NAMES[:count]) for count in range(2, len(NAMES))}
-AHEAD: dict[str, Table] = {
-    "defaults": {},
-    "no draft during speech": {"turn.draft_ahead": False},
-    "no aborting": {"turn.abort": False},
-    "last pass after 80 ms": {"turn.pause_ms": 80},
-    "no early freezing": {"stt.freeze_after_s": 14},
-}
-AHEAD["none of these"] = {key: value for changes in AHEAD.values() for key, value in changes.items()}
-AHEAD["none of these"]["turn.pass_every_ms"] = 1500
+DECOMPOSITION: dict[str, Table] = {"baseline": only([]), "defaults": {}}
+EACH_OF_FOUR = {"baseline": only([])} | {f"only {name}": only([name]) for name in FOUR} | {"all four": only(FOUR)}
+LEFT_OUT: dict[str, Table] = {"defaults": {}} | {f"without {name}": {s.key: s.off} for name, s in LATER.items()}
+CUMULATIVE = {f"up to {NAMES[count - 1]}": only(NAMES[:count]) for count in range(1, len(NAMES) + 1)}
 
 
 async def compare(variants: dict[str, Table], bench: Bench) -> None:
@@ -59,14 +57,19 @@ async def compare(variants: dict[str, Table], bench: Bench) -> None:
             for clip in bench.clips_for(run):
                 cpu_s = pipeline.cpu_s()
                 row = measures(await pipeline.hear(clip))
-                rows.append(row | {"cpu_ms": 1000 * (pipeline.cpu_s() - cpu_s)})
+                row["cpu_ms"] = 1000 * (pipeline.cpu_s() - cpu_s)
+                rows.append(row | {"right": clip.is_answered_by(row.get("reply", ""))})
                 pipeline.assistant.reset()
 
 
-def check_switches(rows: list[Row]) -> list[str]:
+def _verdicts(rows: list[Row], pairs: dict[str, tuple[str, str]]) -> list[str]:
+    """`pairs` has, for each switch, the variant with it and the one without."""
     verdicts = []
-    for name, switch in SWITCHES.items():
-        on, off = (float(np.mean(column(rows, variant, switch.evidence))) for variant in ("all", f"without {name}"))
+    for name, variants in pairs.items():
+        switch = SWITCHES[name]
+        if not switch.evidence:
+            continue
+        on, off = (float(np.mean(column(rows, variant, switch.evidence))) for variant in variants)
         works = on < 0.95 * off if switch.lowers else on > 1.05 * off
         verdict = "takes effect" if works else "SHOWED NO EFFECT"
         verdicts.append(f"{name} {verdict}: mean {switch.evidence} is {on:.3g} with it and {off:.3g} without")
@@ -82,17 +85,25 @@ EXPERIMENTS = {
         (*SPANS, "text_ready", "after_turn_end"),
         ("draft_ready",),
     ),
-    "left-out": Experiment(
-        "Each optimisation left out", partial(compare, LEFT_OUT), ("mouth_to_ear",), _COSTS, conclude=check_switches
-    ),
-    "ahead": Experiment(
-        "Working ahead of the pause, with each part left out",
-        partial(compare, AHEAD),
+    "four": Experiment(
+        "FastVoice's four optimisations, alone and together",
+        partial(compare, EACH_OF_FOUR),
         ("mouth_to_ear",),
-        ("asr", "cpu_ms"),
-        ("draft_kept",),
+        _COSTS,
+        conclude=partial(_verdicts, pairs={name: (f"only {name}", "baseline") for name in FOUR}),
+    ),
+    "left-out": Experiment(
+        "Each later optimisation left out",
+        partial(compare, LEFT_OUT),
+        ("mouth_to_ear",),
+        ("text_ready", "cpu_ms"),
+        ("draft_kept", "right"),
+        partial(_verdicts, pairs={name: ("defaults", f"without {name}") for name in LATER}),
     ),
     "added": Experiment(
-        "Each optimisation alone, then cumulative", partial(compare, ALONE | CUMULATIVE), ("mouth_to_ear",), _COSTS
+        "The optimisations, added one by one",
+        partial(compare, {"baseline": only([])} | CUMULATIVE),
+        ("mouth_to_ear",),
+        _COSTS,
     ),
 }

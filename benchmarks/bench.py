@@ -29,6 +29,12 @@ from fastvoice.runtime.requests import Requests
 from stages.language.words import words
 
 IDLE_GAP_S = 1.2  # long enough for a Mac to unwire its GPU memory
+QUICK_CLIPS = 2
+MODEL_FAMILIES = [
+    [f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M", "1.7B")],
+    [f"mlx-community/Qwen3-{size}-4bit" for size in ("0.6B", "1.7B", "4B")],
+    [f"unsloth/Qwen3-{size}-GGUF/Qwen3-{size}-Q4_K_M.gguf" for size in ("0.6B", "1.7B", "4B")],
+]
 
 Row = dict[str, Any]
 
@@ -61,18 +67,25 @@ class Pipeline:
         return sum(sum(psutil.Process(child.pid).cpu_times()[:2]) for child in children if child)
 
 
+def finished_trials(file: Path) -> list[Row]:
+    return [json.loads(line) for line in file.read_text().splitlines(keepends=True) if line.endswith("\n")]
+
+
+def rows_of(trials: list[Row]) -> list[Row]:
+    ordered = sorted(trials, key=lambda trial: trial["order"])
+    return [{"variant": trial["variant"], "run": trial["run"], **row} for trial in ordered for row in trial["rows"]]
+
+
 class Bench:
     def __init__(self, options: Namespace, name: str, scratch: Path) -> None:
         self.options, self.name, self.scratch = options, name, scratch
         self._file: Path = options.out / f"{name}.jsonl"
-        lines = self._file.read_text().splitlines(keepends=True) if self._file.exists() else []
-        self._finished = [json.loads(line) for line in lines if line.endswith("\n")]
+        self._finished = finished_trials(self._file) if self._file.exists() else []
         self._file.write_text("".join(f"{json.dumps(trial)}\n" for trial in self._finished))
 
     @property
     def rows(self) -> list[Row]:
-        trials = sorted(self._finished, key=lambda trial: trial["order"])
-        return [{"variant": trial["variant"], "run": trial["run"], **row} for trial in trials for row in trial["rows"]]
+        return rows_of(self._finished)
 
     def trials(self, variants: Iterable[str], runs: int | None = None) -> Iterator[tuple[str, int, list[Row]]]:
         """Each variant once per run, shuffled, less those already on disk. Fill the list with results."""
@@ -96,6 +109,13 @@ class Bench:
     def prepare(self, changes: Table) -> models.Prepared:
         return models.prepare(config.load(None, config.nest(self.flags(changes))))
 
+    @property
+    def model_family(self) -> list[str]:
+        """The sizes of the configured language model, smallest first."""
+        configured = config.load(None, config.nest(self.flags({}))).settings.llm.model
+        known = (family for family in MODEL_FAMILIES if configured in family)
+        return self.options.llm or next(known, [configured])
+
     @contextlib.asynccontextmanager
     async def pipeline(self, changes: Table) -> AsyncIterator[Pipeline]:
         async with Assistant.running(self.prepare(changes)) as assistant:
@@ -115,7 +135,8 @@ class Bench:
 
     def clips_for(self, run: int) -> list[Clip]:
         """The runs share the clips out; every variant hears the same ones."""
-        return self.clips[run % len(self.clips) :: self.options.runs]
+        share = self.clips[run % len(self.clips) :: self.options.runs]
+        return share[:QUICK_CLIPS] if self.options.quick else share
 
 
 def measures(turns: list[Turn]) -> Row:

@@ -1,6 +1,7 @@
 """Questions as audio: recordings from a manifest, or text spoken by Piper."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,9 @@ class Clip:
     samples: Samples
     speech_end_s: float
     answer: str = ""  # a pattern that a right reply holds
+
+    def is_answered_by(self, reply: str) -> bool | None:
+        return bool(re.search(self.answer, reply, re.IGNORECASE)) if self.answer else None
 
 
 def read_rows(path: Path, *keys: str) -> list[dict[str, Any]]:
@@ -59,6 +63,5 @@ class Speaker:
         speech = Resampler(rate_hz, RATE_HZ)(np.concatenate(parts[:-1]))
         last_sound = int(np.flatnonzero(np.abs(speech) > QUIET)[-1])
         said = " ".join(text.replace("|", " ").split())
-        return Clip(
-            said[:40], said, np.pad(speech, MARGIN), (MARGIN + last_sound) / RATE_HZ, TEXTS["ordinary"].get(text, "")
-        )
+        answer = (TEXTS["spoken"] | TEXTS["ordinary"]).get(text, "")
+        return Clip(said[:40], said, np.pad(speech, MARGIN), (MARGIN + last_sound) / RATE_HZ, answer)

@@ -16,6 +16,11 @@ from benchmarks.clips import TEXTS
 from fastvoice import Client, FastVoiceError
 from fastvoice.config import Table, flatten
 
+SOAK_TURNS, QUICK_SOAK_TURNS = 2000, 100
+SPEAK_EVERY = 4
+MEASURE_EVERY = 50
+_WATCHED = {"resident_mb": "Resident memory, MB", "descriptors": "Open files", "processes": "Processes"}
+
 
 def until(condition: Callable[[], object], timeout_s: float = 60) -> None:
     deadline = time.monotonic() + timeout_s
@@ -63,27 +68,30 @@ def footprint(client: Client) -> Row:
 
 
 async def _soak(bench: Bench) -> None:
-    question, answer, texts = bench.scratch / "question.wav", bench.scratch / "answer.wav", list(TEXTS["ordinary"])
+    answer, texts = bench.scratch / "answer.wav", list(TEXTS["ordinary"])
     for _, _, rows in bench.trials(["soak"], runs=1):
-        with daemon(bench.flags({"llm.max_tokens": 12, "tools.enabled": True})) as client:
-            for number in range(1, 101 if bench.options.quick else 501):
-                text = texts[number * 7 % (len(texts) - 1)]
-                if number % 10 == 1:  # spoken ones take real time
-                    client.say(text, out=question)
-                turn = client.ask(file=question, out=answer) if number % 10 == 1 else client.ask(text, out=answer)
-                rows.append(
-                    {"turn": number, "answered": bool(turn["reply"])} | (footprint(client) if number % 50 == 0 else {})
-                )
+        with daemon(bench.flags({"llm.max_tokens": 6, "tools.enabled": True})) as client:
+            for number in range(1, (QUICK_SOAK_TURNS if bench.options.quick else SOAK_TURNS) + 1):
+                index = number % (len(texts) - 1)  # an odd count, so that each question is also spoken
+                if is_spoken := number % SPEAK_EVERY == 0:
+                    if not (question := bench.scratch / f"question-{index}.wav").exists():
+                        client.say(texts[index], out=question)
+                    turn = client.ask(file=question, out=answer)
+                else:
+                    turn = client.ask(texts[index], out=answer)
+                row = {"turn": number, "spoken": is_spoken, "answered": bool(turn["reply"])}
+                rows.append(row | (footprint(client) if number % MEASURE_EVERY == 0 else {}))
 
 
 def _growth(rows: list[Row]) -> list[str]:
     first, *_, last = (row for row in rows if "memory_mb" in row)
     return [
-        f"{key}: {first[key]:.0f} at turn 50, {last[key]:.0f} at turn {last['turn']}: {last[key] / first[key] - 1:+.1%}"
-        for key in ("memory_mb", "resident_mb")
+        f"{name}: {first[key]:,.0f} at turn {first['turn']} and {last[key]:,.0f} at turn {last['turn']:,} "
+        f"({100 * last[key] / first[key] - 100:+.1f} %)"
+        for key, name in _WATCHED.items()
     ]
 
 
 EXPERIMENTS = {
-    "soak": Experiment("Many turns", _soak, means=("answered",), conclude=_growth),
+    "soak": Experiment("Many turns", _soak, means=("spoken", "answered"), conclude=_growth),
 }

@@ -25,7 +25,7 @@ LEAST_ROUND_S = 8
 
 
 def _judged(turn: Row, clip: Clip) -> Row:
-    right = bool(re.search(clip.answer, turn["reply"], re.IGNORECASE)) if clip.answer else None
+    right = clip.is_answered_by(turn["reply"])
     row = {key: turn.get(key) for key in ("transcript", "reply", "at_client_ms", "underruns")}
     return row | {"said": clip.text, "answered": bool(turn["reply"]), "right": right, **(turn["latency_ms"] or {})}
 

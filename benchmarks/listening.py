@@ -2,21 +2,28 @@
 
 import re
 
+from benchmarks.ablation import FOUR, only
 from benchmarks.bench import Bench, Experiment, measures
 from benchmarks.clips import TEXTS, Clip, read_rows
 from fastvoice.config import Table
 from fastvoice.listening import recordings
 
-READINGS: dict[str, Table] = {
-    "rewind": {},
-    "re-reading": {"llm.rewind": False},
-    "offline cascade": {"turn.read_ahead": False},
-    "written": {},
+# Its own pace of passes, with nothing drafted. The fixed timeout lets every route hear the same question.
+AS_PUBLISHED = only([*FOUR, "rewind", "aborting"]) | {
+    "llm.kv_q8": False,
+    "turn.pause_ms": 120,
+    "turn.pass_every_ms": 4000,
+    "llm.system_prompt": "Reply with only the letter and the words of the right option.",
+    "llm.max_tokens": 3,
 }
+ROUTES: dict[str, Table] = {"streamed": {}, "offline cascade": {"turn.read_ahead": False}, "written": {}}
+READINGS: dict[str, Table] = {"rewinding": {}, "re-reading": {"llm.rewind": False}}
+PUBLISHED_SIZE = "1.7B"
+QUESTIONS_FOR_COUNTING = 10
 
 
 def _choices(bench: Bench) -> list[tuple[Clip, str]]:
-    """Each question, with a pattern for the right answer."""
+    """Each question, with its right letter."""
     if folder := bench.options.voicebench:
         return [
             (Clip(row["file"], row["prompt"], recordings.read_question(folder / row["file"]), 0), row["reference"])
@@ -36,10 +43,9 @@ def chosen(reply: str, question: str) -> str:
     return min(found)[1] if found else ""
 
 
-async def _rewind(bench: Bench) -> None:
-    questions = _choices(bench)
-    for name, run, rows in bench.trials(READINGS):
-        async with bench.pipeline(READINGS[name] | {"turn.speculate": False, "turn.rule": "fixed"}) as pipeline:
+async def _ask_each(bench: Bench, variants: dict[str, Table], questions: list[tuple[Clip, str]], model: Table) -> None:
+    for name, run, rows in bench.trials(variants):
+        async with bench.pipeline(AS_PUBLISHED | model | variants[name]) as pipeline:
             for clip, right in questions[run :: bench.options.runs]:
                 text = clip.text or ""
                 row = measures([await pipeline.ask(text)] if name == "written" else await pipeline.hear(clip))
@@ -47,12 +53,22 @@ async def _rewind(bench: Bench) -> None:
                 pipeline.assistant.reset()
 
 
+async def _rewind(bench: Bench) -> None:
+    family = bench.model_family
+    model = next((name for name in family if PUBLISHED_SIZE in name), family[0])
+    await _ask_each(bench, ROUTES, _choices(bench), {"llm.model": model})
+
+
+async def _reading(bench: Bench) -> None:
+    await _ask_each(bench, READINGS, _choices(bench)[:QUESTIONS_FOR_COUNTING], {})
+
+
 EXPERIMENTS = {
     "rewind": Experiment(
-        "Rewinding, re-reading and the offline cascade",
+        "A question streamed, transcribed after its end, and written",
         _rewind,
         ("token_after_turn_end_ms",),
-        ("read_ratio",),
-        ("right",),
+        means=("right",),
     ),
+    "reading": Experiment("Tokens read for each token of the question", _reading, ("read_ratio",)),
 }

@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import Clip
-from benchmarks.report import column
+from benchmarks.figures import column
 from benchmarks.virtual_room import MARKER, Room, virtual_room
 from fastvoice import config
 from stages.audio import RATE_HZ
@@ -89,7 +89,7 @@ def _own_report(lines: list[str], clip: Clip) -> Row:
         **{key: last[key] for key in ("transcript", "reply", "draft_kept", "underruns")},
         **(last["latency_ms"] or {}),
         "interrupted": any(turn["interrupted"] for turn in turns),
-        "right": bool(re.search(clip.answer, last["reply"], re.IGNORECASE)) if clip.answer else None,
+        "right": clip.is_answered_by(last["reply"]),
     }
 
 

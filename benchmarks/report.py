@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from matplotlib.figure import Figure
 
+from benchmarks import plots
 from benchmarks.bench import Experiment, Row
-from fastvoice.dialogue.report import SPANS
+from benchmarks.figures import column, markdown_table, rounded, spread, variants_in
 from stages.settings import cores
 
 LIBRARIES = ("llama-cpp-python", "mlx-lm", "parakeet-mlx", "onnxruntime", "sherpa-onnx", "piper-tts")
@@ -37,24 +37,9 @@ def environment() -> dict[str, str]:
     }
 
 
-def column(rows: list[Row], variant: str, key: str) -> list[float]:
-    return [row[key] for row in rows if row["variant"] == variant and row.get(key) is not None]
-
-
-def median(rows: list[Row], variant: str, key: str) -> float:
-    return float(np.median(column(rows, variant, key) or [np.nan]))
-
-
-def spread(values: list[float]) -> dict[str, float]:
-    """With a 95 % bootstrap interval for the median."""
-    resampled = np.median(np.random.default_rng(0).choice(values, (1000, len(values))), axis=1)
-    figures = np.median(values), *np.percentile(resampled, [2.5, 97.5]), np.percentile(values, 90)
-    return dict(zip(("median", "low", "high", "p90"), map(float, figures), strict=True))
-
-
 def summarise(experiment: Experiment, rows: list[Row]) -> dict[str, Row]:
     summary: dict[str, Row] = {}
-    for variant in dict.fromkeys(row["variant"] for row in rows):
+    for variant in variants_in(rows):
         summary[variant] = {"n": sum(row["variant"] == variant for row in rows)}
         for keys, reduce in (experiment.spread, spread), (experiment.medians, np.median), (experiment.means, np.mean):
             summary[variant] |= {key: reduce(values) for key in keys if (values := column(rows, variant, key))}
@@ -64,39 +49,13 @@ def summarise(experiment: Experiment, rows: list[Row]) -> dict[str, Row]:
 def _cell(value: Row | float | None) -> str:
     if isinstance(value, dict):
         return "{} ({}–{}), p90 {}".format(*map(_cell, value.values()))
-    return "" if value is None else f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}"
+    return "" if value is None else rounded(value)
 
 
-def _table(experiment: Experiment, summary: dict[str, Row]) -> list[str]:
+def _table(experiment: Experiment, summary: dict[str, Row]) -> str:
     keys = ["n", *experiment.spread, *experiment.medians, *experiment.means]
-    lines = [["", *keys], ["---"] * (len(keys) + 1)]
-    lines += [[variant, *(_cell(figures.get(key)) for key in keys)] for variant, figures in summary.items()]
-    return [f"| {' | '.join(line)} |" for line in lines]
-
-
-def _plot(experiment: Experiment, summary: dict[str, Row], rows: list[Row], file: Path) -> None:
-    figure = Figure((9, 2 + min(7, 0.3 * len(summary))), layout="constrained")
-    axes, key = figure.subplots(), experiment.spread[0]
-    names = [name for name in summary if key in summary[name]]
-    if "cut_off" in experiment.means:
-        for rule in dict.fromkeys(name.split()[0] for name in names):
-            points = [(summary[n][key]["median"], 100 * summary[n]["cut_off"]) for n in names if n.startswith(rule)]
-            axes.plot(*zip(*points, strict=True), "o-", label=rule)
-        axes.set(xlabel="median wait, ms", ylabel="clips cut off, %")
-    elif key == "mouth_to_ear":
-        left = np.zeros(len(names))
-        for span in SPANS:  # means, because medians would not add up
-            widths = np.array([np.mean(column(rows, name, span)) for name in names])
-            axes.barh(names, widths, left=left, label=span)
-            left += widths
-        axes.set(xlabel="mean mouth to ear, ms")
-        axes.invert_yaxis()
-    else:
-        axes.barh(names, [summary[name][key]["median"] for name in names], label=key)
-        axes.invert_yaxis()
-    axes.set_title(experiment.title)
-    figure.legend(loc="outside right upper")
-    figure.savefig(file)
+    lines = ([variant, *(_cell(figures.get(key)) for key in keys)] for variant, figures in summary.items())
+    return markdown_table(["", *keys], lines)
 
 
 def write(folder: Path, about: dict[str, str], results: dict[str, tuple[Experiment, list[Row]]]) -> str:
@@ -106,9 +65,9 @@ def write(folder: Path, about: dict[str, str], results: dict[str, tuple[Experime
     for name, (experiment, rows) in results.items():
         summary, conclusions = summarise(experiment, rows), experiment.conclude(rows)
         document["experiments"][name] = {"summary": summary, "conclusions": conclusions, "rows": rows}
-        lines += [f"## {experiment.title}", "", *_table(experiment, summary), "", *(f"- {c}" for c in conclusions), ""]
+        lines += [f"## {experiment.title}", "", _table(experiment, summary), "", *(f"- {c}" for c in conclusions), ""]
         if experiment.spread:
-            _plot(experiment, summary, rows, folder / f"{name}.png")
+            plots.save(experiment.title, experiment.spread[0], rows, folder / f"{name}.png")
             lines += [f"![{experiment.title}]({name}.png)", ""]
     (folder / "results.json").write_text(json.dumps(document, indent=1))
     (folder / "results.md").write_text(text := "\n".join(lines), encoding="utf-8")

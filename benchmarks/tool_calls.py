@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import jsonschema
 from num2words import num2words
 
-from benchmarks.ablation import compare
+from benchmarks.ablation import EACH_OF_FOUR, compare
 from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import TEXTS, read_rows
 from fastvoice.config import Table
@@ -32,6 +33,7 @@ SERVERS: Table = {
         "env": {"GEOCODING_URL": CLOSED_PORT},
     },
 }
+BY_MODEL: Table = {"tools.direct": False, **SERVERS}
 _BUILT_IN = {
     "HassGetCurrentTime": "get_time",
     "HassGetCurrentDate": "get_date",
@@ -85,38 +87,51 @@ def spellings(text: str) -> list[str]:
     return list(dict.fromkeys([text, f"{text.capitalize()}.", f"{in_words.capitalize()}?"]))
 
 
-async def _commands(bench: Bench) -> None:
+def _expected_calls(bench: Bench, built_in: bool) -> dict[str, Call]:
     commands = read_rows(bench.options.commands or OWN_COMMANDS, "text", "intent", "slots")
     expected = {command["text"]: call for command in commands if (call := expected_call(command))}
-    built_in = {text: call for text, call in expected.items() if call[0] in _BUILT_IN.values()}
-    others = {text: call for text, call in expected.items() if text not in built_in}
-    by_model: Table = {"tools.direct": False, **SERVERS}
+    return {text: call for text, call in expected.items() if (call[0] in _BUILT_IN.values()) == built_in}
+
+
+async def _judged(bench: Bench, changes: Table, cases: Iterable[tuple[str, Call]]) -> list[Row]:
+    rows = []
+    async with bench.pipeline({"tools.enabled": True, "llm.max_tokens": 12} | changes) as pipeline:
+        schemas = {spec.name: spec.schema for spec in pipeline.assistant.tools.specs}
+        changing = {spec.name for spec in pipeline.assistant.tools.specs if spec.changes}
+        for text, wanted in cases:
+            calls = (await pipeline.ask(text)).calls
+            made = [essence((call.name, call.arguments)) for call in calls]
+            valid = [jsonschema.Draft202012Validator(schemas[call.name]).is_valid(call.arguments) for call in calls]
+            outcome = {
+                "called": bool(calls),
+                "valid": all(valid) if calls else None,
+                "right": made == [essence(wanted)],
+                "changed_wrongly": any(call[0] in changing and call != essence(wanted) for call in made),
+            }
+            rows.append({"text": text, "calls": made, **outcome})
+            if wanted[0] == "set_timer":
+                await pipeline.ask("cancel all timers")
+            pipeline.assistant.reset()
+    return rows
+
+
+async def _commands(bench: Bench) -> None:
+    built_in, others = _expected_calls(bench, built_in=True), _expected_calls(bench, built_in=False)
     variants = {
         "time and timers": ({}, {spelt: call for text, call in built_in.items() for spelt in spellings(text)}),
         "home and weather": (SERVERS, others),
-        "the same, by the model": (by_model, others),
+        "the same, by the model": (BY_MODEL, others),
     }
     for name, _, rows in bench.trials(list(variants)[: 2 if bench.options.quick else None], runs=1):  # greedy
         changes, cases = variants[name]
-        async with bench.pipeline({"tools.enabled": True, "llm.max_tokens": 12} | changes) as pipeline:
-            schemas = {spec.name: spec.schema for spec in pipeline.assistant.tools.specs}
-            changing = {spec.name for spec in pipeline.assistant.tools.specs if spec.changes}
-            for text, wanted in cases.items():
-                calls = (await pipeline.ask(text)).calls
-                made = [essence((call.name, call.arguments)) for call in calls]
-                valid = [jsonschema.Draft202012Validator(schemas[call.name]).is_valid(call.arguments) for call in calls]
-                outcome = {
-                    "called": bool(calls),
-                    "valid": all(valid) if calls else None,
-                    "right": made == [essence(wanted)],
-                    "changed_wrongly": any(
-                        call.name in changing and one != essence(wanted) for call, one in zip(calls, made, strict=True)
-                    ),
-                }
-                rows.append({"text": text, "calls": made, **outcome})
-                if wanted[0] == "set_timer":
-                    await pipeline.ask("cancel all timers")
-                pipeline.assistant.reset()
+        rows += await _judged(bench, changes, cases.items())
+
+
+async def _commands_under_each(bench: Bench) -> None:
+    cases = list(_expected_calls(bench, built_in=False).items())
+    variants = {name: BY_MODEL | changes for name, changes in EACH_OF_FOUR.items()} | {"defaults": SERVERS}
+    for name, run, rows in bench.trials(variants):
+        rows += await _judged(bench, variants[name], cases[run :: bench.options.runs])
 
 
 async def _questions(bench: Bench) -> None:
@@ -165,11 +180,13 @@ async def _routing(bench: Bench) -> None:
             rows.append({"routing_ms": 1000 * (time.perf_counter() - started), "asks_model": bool(plan.shortlist)})
 
 
+_OUTCOMES = ("called", "valid", "right", "changed_wrongly")
 EXPERIMENTS = {
     "routing": Experiment(
         "Routing an ordinary question, by number of tools", _routing, ("routing_ms",), means=("asks_model",)
     ),
-    "commands": Experiment("Tool calls", _commands, means=("called", "valid", "right", "changed_wrongly")),
+    "commands": Experiment("Tool calls", _commands, means=_OUTCOMES),
+    "four-commands": Experiment("Tool calls under each optimisation", _commands_under_each, means=_OUTCOMES),
     "questions": Experiment(
         "Requests that need no tool, or have none", _questions, means=("called", "right", "not_declined")
     ),

@@ -8,7 +8,7 @@ from benchmarks import turn_fit
 from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import TEXTS, Clip
 from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
-from benchmarks.report import column, median
+from benchmarks.figures import column, median
 from fastvoice import Listener, config
 from fastvoice.config import Table
 from stages.audio import RATE_HZ, Blocks
@@ -76,35 +76,26 @@ async def _turn_rules(bench: Bench) -> None:
                 rows += [_replayed(clip, frames, rule, models) for clip, frames in unseen]
 
 
+def _saving(rows: list[Row], name: str) -> str:
+    cut_offs = {rule: sum(column(rows, rule, "cut_off")) for rule in RULES}
+    wait_ms = median(rows, name, "wait_ms")
+    result = f"{name} waits {wait_ms:,.0f} ms and cuts off {cut_offs[name]} of {len(column(rows, name, 'cut_off'))}"
+    as_safe = [rule for rule in RULES if rule.startswith("fixed") and cut_offs[rule] <= cut_offs[name]]
+    if not as_safe:
+        return f"{result}; every fixed timeout cuts off more"
+    saving = 100 - 100 * wait_ms / median(rows, as_safe[0], "wait_ms")
+    return f"{result}; {as_safe[0]} is the shortest timeout that cuts off no more, so it saves {saving:.0f} %"
+
+
 def _savings(rows: list[Row]) -> list[str]:
-    curve = {name: (np.mean(column(rows, name, "cut_off")), median(rows, name, "wait_ms")) for name in RULES}
-    lines = []
-    for name in "published", "combined × 1":
-        cut_off, wait_ms = curve[name]
-        if equal := [wait for other, (cut, wait) in curve.items() if other.startswith("fixed") and cut <= cut_off]:
-            lines.append(
-                f"{name} waits {wait_ms:.0f} ms; on the same clips, the shortest fixed timeout with no more "
-                f"cut-offs waits {min(equal):.0f} ms: a saving of {100 - 100 * wait_ms / min(equal):.0f} %"
-            )
-    return lines
-
-
-def _by_group(rows: list[Row]) -> list[str]:
-    """Clips are grouped by the part of their name before a hyphen."""
-    groups: dict[str, list[Row]] = {}
+    """Over all clips, and within each group: those with the same name before a hyphen."""
+    groups = {"All clips": rows}
     for row in rows:
         if "-" in row["clip"]:
-            groups.setdefault(row["clip"].partition("-")[0], []).append(row)
-    return [
-        f"{name} on {group}: waits {median(own, name, 'wait_ms'):.0f} ms, cuts off {sum(cut_offs)} of {len(cut_offs)}"
-        for group, own in groups.items()
-        for name in [*RULES, LISTENER]
-        if (cut_offs := column(own, name, "cut_off"))
-    ]
+            groups.setdefault(f"The {row['clip'].partition('-')[0]} clips", []).append(row)
+    return [f"{group}: {_saving(own, name)}" for group, own in groups.items() for name in ("published", "combined × 1")]
 
 
 EXPERIMENTS = {
-    "turn-rules": Experiment(
-        "Wait against cut-offs", _turn_rules, ("wait_ms",), (), ("cut_off",), lambda r: _savings(r) + _by_group(r)
-    ),
+    "turn-rules": Experiment("Wait against cut-offs", _turn_rules, ("wait_ms",), (), ("cut_off",), _savings),
 }

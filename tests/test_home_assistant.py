@@ -90,9 +90,26 @@ def test_it_means_the_thing_before(router, home):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize("sentence", ["Don't turn on the desk lamp", "The desk lamp is on", "Dim the desk lamp at six"])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Don't turn on the desk lamp",
+        "The desk lamp is on",
+        *(
+            f"Dim the desk lamp {when}"
+            for when in ("at six", "at half past seven", "at dusk", "on Monday", "this evening")
+        ),
+        "At eight turn off the desk lamp",
+    ],
+)
 def test_only_a_plain_request_is_tried_on_it(router, home, sentence):
     assert not any(call.name == COMMAND for call in plan(router, sentence).calls)
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("sentence", ["Dim the desk lamp to 20", "Put the desk lamp at 12 percent"])
+def test_a_level_is_not_taken_for_a_time(router, home, sentence):
+    assert [call.name for call in plan(router, sentence).calls] == [COMMAND]
 
 
 def linked(url, token_file, use):

@@ -12,7 +12,6 @@ from stages.messages.writing import ToolCall, ToolSpec
 
 _OTHER_LANGUAGES_VOICE = re.compile(r"(?!en_)[a-z]{2}_[A-Z]{2}-")
 _SKILL_NOUN = re.compile(r"\b(?:timer|alarm|reminder|(?:the|my|our) (?:\w+ )?list)s?\b")
-_AT_AN_HOUR = re.compile(r"\d ?(?:[ap]m|oclock)\b|\d:\d\d|\bat (?:noon|midnight|sunrise|sunset|[012]?\d$)")
 _NAMED_NUMBER = re.compile(r"([A-Za-z][A-Za-z ]*?) (?:is|means|=) (-?\d+(?:\.\d+)?)")
 
 
@@ -40,7 +39,9 @@ class English:
         return bool(_SKILL_NOUN.search(clause.text))
 
     def names_a_time(self, clause: Clause) -> bool:
-        return bool(_AT_AN_HOUR.search(clause.text) or self.amount_in(clause, "seconds"))
+        from stages.language.english.moments import is_named_in
+
+        return is_named_in(clause.text)
 
     def amount_in(self, clause: Clause, unit: str) -> float | None:
         return durations.amount_in(clause.text, unit)

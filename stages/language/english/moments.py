@@ -56,6 +56,11 @@ _NAMED_REPEATS = re.compile(
 _AFTER_A_TIME = re.compile(
     r" ?(?:$|to |on |in |and |about |that |alarm|reminder|one\b|for |so |sharp|instead|remind|wake)"
 )
+_LEVEL = re.compile(r"\b\d+(?:\.\d+)? (?:percent|degrees|kelvin)\b")
+_LAST_NUMBER = re.compile(r" \d+$")  # "to 20", "bedroom 2"
+_NAMED_FOR_A_TIME = re.compile(r"(?<!\bin )\bthe (?:morning|afternoon|evening|night)(?= \w)")  # "the night light"
+# A place takes an article ("at the door"), and a time of day takes none ("at dusk", "around 10").
+_WHEN_WITHOUT_A_CLOCK = re.compile(r"\b(?:at|around|towards?) (?!(?:the|my|our) )\w|\b(?:during|overnight)\b")
 
 
 @dataclass
@@ -101,6 +106,15 @@ def find(text: str, today: date) -> Moment:
         moment.day = today
     _take_clocks(moment, part[1] if part else "")
     return moment
+
+
+def is_named_in(text: str) -> bool:
+    """The text says when, or for how long, even if no alarm could be set for it."""
+    text = _LEVEL.sub("the level", _NAMED_FOR_A_TIME.sub("the", text))
+    if _WHEN_WITHOUT_A_CLOCK.search(text):
+        return True
+    text = _LAST_NUMBER.sub("", text)
+    return find(text, date.today()).rest != text
 
 
 def _take(moment: Moment, pattern: str | re.Pattern[str]) -> re.Match[str] | None:

@@ -1,0 +1,28 @@
+"""Every experiment, by name."""
+
+from benchmarks import (
+    ablation,
+    acoustics,
+    endurance,
+    faults,
+    hearing,
+    house,
+    listening,
+    meter,
+    rings,
+    scaling,
+    tool_calls,
+    turn_rules,
+    voices,
+)
+
+PORTABLE = {
+    name: experiment
+    for module in (rings, ablation, scaling, hearing, listening, turn_rules, tool_calls)
+    for name, experiment in module.EXPERIMENTS.items()
+}
+EXPERIMENTS = PORTABLE | {
+    name: experiment
+    for module in (faults, endurance, meter, acoustics, voices, house)
+    for name, experiment in module.EXPERIMENTS.items()
+}
