@@ -63,6 +63,8 @@ class Home:
                 "homeassistant/expose_entity", assistants=["conversation"], entity_ids=entity_ids, should_expose=exposed
             )
         self.ask("call_service", domain="lock", service="lock", target={"entity_id": "lock.back_door"})
+        panel = {"entity_id": "alarm_control_panel.security", "code": "1234"}
+        self.ask("call_service", domain="alarm_control_panel", service="alarm_arm_home", service_data=panel)
         for name, members in AREAS.items():
             area_id = self.ask("config/area_registry/create", name=name)["area_id"]
             entries = self.ask("config/entity_registry/get_entries", entity_ids=members)

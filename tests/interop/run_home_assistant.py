@@ -16,6 +16,7 @@ from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
 INTEGRATIONS = "homeassistant", "api", "websocket_api", "config", "assist_pipeline", "demo", "template", "automation"
+PANEL = "alarm_control_panel.security"
 # The demo's locks cannot be given an area.
 BACK_DOOR = {
     "name": "Back Door",
@@ -36,6 +37,11 @@ ECHO = {
         {"set_conversation_response": "{{ answer.response.speech.plain.speech }}"},
     ],
 }
+# Home Assistant has no sentence of its own for an alarm panel.
+DISARM = {
+    "triggers": [{"trigger": "conversation", "command": "disarm the alarm"}],
+    "actions": [{"action": "alarm_control_panel.alarm_disarm", "data": {"entity_id": PANEL, "code": "1234"}}],
+}
 
 
 async def issue_token(home):
@@ -48,7 +54,7 @@ async def issue_token(home):
 async def serve(folder, port):
     settings = {"http": {"server_host": ["127.0.0.1"], "server_port": port}, "demo": {}}
     settings["template"] = [{"lock": [BACK_DOOR]}]
-    settings["automation"] = [ECHO]
+    settings["automation"] = [ECHO, DISARM]
     home = HomeAssistant(str(folder))
     home.config.skip_pip = True
     home.config.internal_url = f"http://127.0.0.1:{port}"

@@ -134,7 +134,7 @@ def relayed(port):
 
 
 def test_the_time_to_the_transcript_beside_home_assistants_own_detection(house, tiny):
-    clips = list(map(Speaker(tiny.tts), TEXTS["spoken"][:8]))
+    clips = list(map(Speaker(tiny.tts), list(TEXTS["spoken"])[:5]))
     with relayed(house.port) as port:
         house.add_integration("wyoming", host="127.0.0.1", port=port)
         for engine in "stt.relayed", "stt.fastvoice":

@@ -45,6 +45,7 @@ REQUESTS = [
 ]
 SPEAK_EVERY = 3
 WATCHED = ("state", "brightness", "rgb_color", "temperature", "percentage", "volume_level", "current_position")
+MOVING = ("locking", "unlocking", "opening", "closing", "arming")
 MOVE_BY_THEMSELVES = ("sensor.", "conversation.", "media_player.browse", "stt.", "tts.", "calendar.", "geo_location.")
 
 
@@ -65,7 +66,7 @@ def watched(house):
 
 def settled(house):
     """A lock takes seconds to turn."""
-    while any(state["state"] in ("locking", "unlocking", "opening", "closing") for state in watched(house).values()):
+    while any(state["state"] in MOVING for state in watched(house).values()):
         time.sleep(0.2)
     return watched(house)
 
@@ -97,7 +98,6 @@ def test_opening_the_house_needs_a_yes(house, home, route):
         ("Open the garage door.", "cover.garage_door", "open", "Close the garage door."),
         ("Turn off the hall.", "lock.back_door", None, None),
         ("Turn off everything in the hall.", "lock.back_door", None, None),
-        ("Disarm the alarm.", "alarm_control_panel.security", None, None),
     ]
     if route == "mcp":
         changes["tools.servers.home_assistant"] = house.mcp_server(allow=["HassTurnOn", "HassTurnOff"])
@@ -116,3 +116,12 @@ def test_opening_the_house_needs_a_yes(house, home, route):
                 assert settled(house)[entity_id]["state"] == opened
                 live.ask(undo, home / "a.wav")
                 assert settled(house)[entity_id] == before
+
+
+def test_disarming_needs_a_yes(house, home):
+    with live_pipeline({"profile": "small", **house.settings}) as live:
+        for answer, state in ("No.", "armed_home"), ("Yes.", "disarmed"):
+            print(live.ask("Disarm the alarm.", home / "a.wav")["reply"])
+            assert settled(house)["alarm_control_panel.security"]["state"] == "armed_home"
+            print(answer, "->", live.ask(answer, home / "a.wav")["reply"])
+            assert settled(house)["alarm_control_panel.security"]["state"] == state
