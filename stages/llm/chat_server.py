@@ -11,7 +11,7 @@ from stages.llm.chat_api import Body, ChatApi, Delta, Refused
 from stages.settings import LlmSettings
 
 LOAD_WITHIN_S = 300  # a server may load its model at the first request, and gives that up if we leave
-AWAIT_WARMING_S = 1
+AWAIT_WARMING_SHARE = 1 / 3  # of `llm.timeout_s`
 RETRY_S = 3
 PROBE: Body = {"messages": [{"role": "user", "content": "?"}]}
 
@@ -56,7 +56,7 @@ class ChatServer:
         self._to_warm = None
         # A second request at once would land in another of the server's caches, which is cold.
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._is_warm.wait(), AWAIT_WARMING_S)
+            await asyncio.wait_for(self._is_warm.wait(), AWAIT_WARMING_SHARE * self._settings.timeout_s)
         try:
             await self._stream(body, self._settings.timeout_s, take)
         except ModelFailed as failure:

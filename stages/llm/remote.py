@@ -118,7 +118,8 @@ class RemoteResponder:
                 continue
             said_tokens += bool(visible.feed(delta.content or ""))
             parts += [part.function for part in delta.tool_calls or [] if not part.index]
-            if parts and _arguments(parts) is not None:  # some servers make the model go on calling
+            may_be_whole = parts and "}" in (parts[-1].arguments or "")
+            if may_be_whole and _arguments(parts) is not None:  # some servers make the model go on calling
                 break
             if len(parts) > MOST_CALL_TOKENS or (not parts and said_tokens > MOST_TOKENS_BEFORE_CALL):
                 return None
