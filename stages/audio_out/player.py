@@ -53,9 +53,8 @@ class Player:
                 self._replies.take(message)
 
     def step(self) -> float:
-        for reply in list(self._replies.values()):
-            if not self._floor.is_live(reply.epoch):
-                self._retire(reply, interrupted=True)
+        for reply in self._replies.dropped_from(self._floor):
+            self._retire(reply, interrupted=True)
         if self._sink:
             self._sink.check()
         if not self._replies:

@@ -139,3 +139,6 @@ class Replies(dict[int, Reply]):
                 self[message.epoch].add(message)
             case End() if message.epoch in self:
                 self[message.epoch].ended = True
+
+    def dropped_from(self, floor: Floor) -> list[Reply]:
+        return [reply for reply in self.values() if not floor.is_live(reply.epoch)]
