@@ -5,6 +5,7 @@ import json
 import shutil
 
 import mlx.core as mx
+import mlx_lm
 import numpy as np
 import pytest
 from mlx.utils import tree_flatten
@@ -34,6 +35,7 @@ SHAPE = {
 }
 RANDOM_MODELS = {
     "qwen3": SHAPE | {"num_key_value_heads": 1, "head_dim": 32, "rms_norm_eps": 1e-6, "rope_theta": 1e4, "max_position_embeddings": 4096, "tie_word_embeddings": True},
+    "gemma3_text": SHAPE | {"head_dim": 32, "sliding_window": 8, "sliding_window_pattern": 2},
     # Recurrent, so its cache cannot be trimmed.
     "mamba": SHAPE | {"state_size": 8, "conv_kernel": 4, "use_bias": False, "use_conv_bias": True, "time_step_rank": 4},
 }  # fmt: skip
@@ -81,6 +83,17 @@ def test_a_rewound_cache_predicts_what_a_fresh_read_does(llm, kv_q8):
     fresh = finish(reader.seek(final))
     assert np.abs(probabilities(rewound) - probabilities(fresh)).sum() < 0.15
     assert np.abs(rewound - fresh).mean() < 0.2 * np.abs(misheard - fresh).mean()
+
+
+@pytest.mark.parametrize("llm", ["gemma3_text"], indirect=True)
+def test_a_full_sliding_window_is_rewound_without_reading_again(llm):
+    engine, tokens = load_engine(llm), list(range(100, 130))
+    engine.read([*tokens[:25], 7, 8, 9], [])
+    assert engine.rewind(25) == 25
+    engine.read(tokens[25:29], [])
+    (rewound,) = engine.read(tokens[29:], [0])
+    model, *_ = mlx_lm.load(llm.model)
+    assert np.allclose(rewound, model(mx.array([tokens]))[0, -1], atol=1e-3)
 
 
 def opening(responder, question):

@@ -16,6 +16,17 @@ BUFFER_CACHE_BYTES = 256 << 20
 WORTH_A_PASS_TOKENS = 24
 
 
+class _WholeWindowCache(cache.KVCache):  # type: ignore[misc]
+    """A sliding window, as in Gemma 3, that hides old tokens but keeps them. mlx-lm's cannot be rewound once full."""
+
+    def __init__(self, window_tokens: int) -> None:
+        super().__init__()
+        self._window_tokens = window_tokens
+
+    def make_mask(self, length: int, return_array: bool = False, window_size: int | None = None) -> Any:
+        return super().make_mask(length, return_array=return_array, window_size=window_size or self._window_tokens)
+
+
 class MlxEngine:
     def __init__(self, settings: LlmSettings) -> None:
         mx.set_cache_limit(BUFFER_CACHE_BYTES)
@@ -41,12 +52,15 @@ class MlxEngine:
         return Vocabulary(pieces, frozenset(added), endings, template, tokenizer.bos_token or "", tokenizer.eos_token)
 
     def _clear(self) -> None:
-        # Quantised from the first token: mlx-lm's own switch waits for thousands.
-        self._cache = [
-            cache.QuantizedKVCache(group_size=32, bits=8) if self._quantised and type(layer) is cache.KVCache else layer
-            for layer in cache.make_prompt_cache(self._model)
-        ]
+        self._cache = [self._in_place_of(layer) for layer in cache.make_prompt_cache(self._model)]
         self._length = 0
+
+    def _in_place_of(self, layer: Any) -> Any:
+        if type(layer) is cache.RotatingKVCache and not layer.keep:
+            return _WholeWindowCache(layer.max_size)
+        if type(layer) is cache.KVCache and self._quantised:  # mlx-lm's own switch waits for thousands of tokens
+            return cache.QuantizedKVCache(group_size=32, bits=8)
+        return layer
 
     def tokenize(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
@@ -62,9 +76,8 @@ class MlxEngine:
             mx.eval([layer.state for layer in self._cache])
         if not after:
             return []
-        scores = self._model(mx.array([list(tokens[unscored:])]), cache=self._cache)[
-            0, :, : len(self.vocabulary.pieces)
-        ]
+        padded_scores = self._model(mx.array([list(tokens[unscored:])]), cache=self._cache)
+        scores = padded_scores[0, :, : len(self.vocabulary.pieces)]
         mx.eval(scores)
         return [np.array(scores[index - unscored].astype(mx.float32)) for index in after]
 
