@@ -24,6 +24,7 @@ from stages.messages.writing import ToolSpec
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 OWN_COMMANDS = Path(__file__).parent / "data" / "commands.jsonl"
+UNTUNED_COMMANDS = OWN_COMMANDS.with_name("home.jsonl")
 CLOSED_PORT = "http://127.0.0.1:1"  # only the call is judged, and nothing may leave the machine
 SERVERS: Table = {
     "tools.servers.home": {"command": [sys.executable, str(EXAMPLES / "smart_home.py")], "allow": ["*"]},
@@ -87,8 +88,8 @@ def spellings(text: str) -> list[str]:
     return list(dict.fromkeys([text, f"{text.capitalize()}.", f"{in_words.capitalize()}?"]))
 
 
-def _expected_calls(bench: Bench, built_in: bool) -> dict[str, Call]:
-    commands = read_rows(bench.options.commands or OWN_COMMANDS, "text", "intent", "slots")
+def _expected_calls(file: Path, built_in: bool) -> dict[str, Call]:
+    commands = read_rows(file, "text", "intent", "slots")
     expected = {command["text"]: call for command in commands if (call := expected_call(command))}
     return {text: call for text, call in expected.items() if (call[0] in _BUILT_IN.values()) == built_in}
 
@@ -116,7 +117,8 @@ async def _judged(bench: Bench, changes: Table, cases: Iterable[tuple[str, Call]
 
 
 async def _commands(bench: Bench) -> None:
-    built_in, others = _expected_calls(bench, built_in=True), _expected_calls(bench, built_in=False)
+    file = bench.options.commands or OWN_COMMANDS
+    built_in, others = _expected_calls(file, built_in=True), _expected_calls(file, built_in=False)
     variants = {
         "time and timers": ({}, {spelt: call for text, call in built_in.items() for spelt in spellings(text)}),
         "home and weather": (SERVERS, others),
@@ -128,7 +130,7 @@ async def _commands(bench: Bench) -> None:
 
 
 async def _commands_under_each(bench: Bench) -> None:
-    cases = list(_expected_calls(bench, built_in=False).items())
+    cases = list(_expected_calls(bench.options.commands or UNTUNED_COMMANDS, built_in=False).items())
     variants = {name: BY_MODEL | changes for name, changes in EACH_OF_FOUR.items()} | {"defaults": SERVERS}
     for name, run, rows in bench.trials(variants):
         rows += await _judged(bench, variants[name], cases[run :: bench.options.runs])

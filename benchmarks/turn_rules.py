@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks import turn_fit
 from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import TEXTS, Clip
-from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
 from benchmarks.figures import column, median
+from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
 from fastvoice import Listener, config
 from fastvoice.config import Table
 from stages.audio import RATE_HZ, Blocks

@@ -134,7 +134,7 @@ def test_a_mac_install_resolves_without_llama_cpp():
 
 @pytest.mark.models
 def test_the_harness_reports_and_resumes(tmp_path, tiny):
-    command = [sys.executable, "-m", "benchmarks", "rings", "decomposition", "--runs", "1", "--out", tmp_path]
+    command = [sys.executable, "-m", "benchmarks", "rings", "decomposition", "--quick", "--out", tmp_path]
     command += ["--set", "llm.max_tokens=4"]
     first, second = (subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True) for _ in range(2))
     assert "decomposition 2/2" in first.stderr and "decomposition" not in second.stderr
