@@ -1,11 +1,12 @@
 PROFILE ?= default
 BIN := .venv/bin
 export PATH := $(PATH):$(HOME)/.local/bin:/opt/homebrew/bin
-# Only llama.cpp's library is needed. OpenMP's idle threads would spin on the voice's core.
-export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OFF -DGGML_OPENMP=OFF
+export CMAKE_ARGS ?= -DCMAKE_PROJECT_llama_cpp_INCLUDE=$(CURDIR)/scripts/quick-llama.cmake -DGGML_OPENMP=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
+# Container images often set this, and then six processes compile every library at each start.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install models smart-turn kokoro-voices dev test test-fast interop lint bench constraints
+.PHONY: demo install models smart-turn kokoro-voices dev test test-fast interop lint bench tables constraints
 
 demo: models
 	$(BIN)/fastvoice say --profile $(PROFILE) --out question.wav "What is the capital of France?"
@@ -70,6 +71,11 @@ lint: dev
 
 bench: dev smart-turn
 	$(BIN)/python -m benchmarks --quick
+
+# Takes hours, and resumes. The page is docs/ablation.md.
+tables: dev smart-turn
+	$(BIN)/python -m benchmarks --tables --profile $(PROFILE) --out results/$(PROFILE)
+	$(BIN)/python -m benchmarks.page results/$(PROFILE)
 
 constraints:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header pyproject.toml \

@@ -9,7 +9,7 @@ fi
     seconds=0
     while sleep 1; do
         seconds=$((seconds + 1))
-        [ $((seconds % 30)) != 0 ] || echo "Still installing after $seconds s; llama.cpp takes about 6 minutes on two cores."
+        [ $((seconds % 30)) != 0 ] || echo "Still installing after $seconds s; llama.cpp takes a few minutes to compile."
     done
 ) &
 trap 'kill $! 2>/dev/null' EXIT

@@ -87,12 +87,11 @@ def test_the_socket_is_private_and_a_slow_subscriber_is_dropped(home):
         with socket.socket(socket.AF_UNIX) as client:
             client.connect(str(paths.socket_file()))
             client.sendall(b'{"command": "events"}\n')
-            await asyncio.sleep(0.2)
+            assert json.loads(await asyncio.to_thread(client.recv, 1000))["ok"]
             for _ in range(5000):
                 serving.publish({"text": "x" * 1000})
-            await asyncio.sleep(0.1)
             with contextlib.suppress(ConnectionError):
-                return len(client.makefile("rb").read())
+                return len(await asyncio.to_thread(client.makefile("rb").read))
 
     assert 0 < with_server(scenario) < 2_000_000
 

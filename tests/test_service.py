@@ -4,10 +4,11 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
+import psutil
 import pytest
 
+from benchmarks.endurance import until
 from fastvoice import FastVoiceError
 from fastvoice.runtime import host
 from fastvoice.service import launchd
@@ -89,7 +90,7 @@ def test_the_launcher_passes_on_signals_and_status(agent, home):
     command = plistlib.loads(agent.file.read_bytes())["ProgramArguments"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env={"PYTHONUNBUFFERED": "1"}) as launcher:
         launcher.stdout.readline()
-        time.sleep(0.1)
+        until(lambda: psutil.Process(launcher.pid).status() == psutil.STATUS_SLEEPING)  # waiting for its child
         launcher.send_signal(signal.SIGTERM)
     assert launcher.returncode == 7
     assert "NSMicrophoneUsageDescription" in plistlib.loads(next(home.rglob("Info.plist")).read_bytes())

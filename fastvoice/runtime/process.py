@@ -18,6 +18,8 @@ HEALTHY_AFTER_S = 60
 # that), and when computing.
 FROZEN_S, ASLEEP_S, BUSY_S = 2.5, 10, 300
 ENVIRONMENT = {
+    # For a llama.cpp built with OpenMP: its threads stay awake between two operations, and sleep between two reads.
+    "GOMP_SPINCOUNT": "30000",
     "HF_HUB_OFFLINE": "1",
     "MALLOC_ARENA_MAX": "2",
     "OMP_WAIT_POLICY": "PASSIVE",
