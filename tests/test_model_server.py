@@ -140,3 +140,10 @@ def test_the_doctor_checks_the_server(server, home):
     server.key = "secret"
     result = fastvoice("doctor", "--llm", server.url, *(f"--set={key}={value}" for key, value in TINY.items()))
     assert result.returncode == 1 and "did not accept the key" in result.stdout
+
+
+def test_a_server_on_a_small_machine_gets_room_unless_the_user_says_otherwise(home, monkeypatch):
+    monkeypatch.setattr(models, "has_few_cores", lambda: True)
+    changes = {"llm.url": "http://127.0.0.1:1", "tools.enabled": False, "turn.pause_ms": 40}
+    used = models.prepare(config.load(None, config.nest(changes)), stages=["llm"]).settings
+    assert (used.stt.threads, used.turn.pass_every_ms, used.turn.pause_ms) == (1, 1500, 40)

@@ -21,6 +21,8 @@ from stages.vad.turn_rule import hears_sound
 from stages.wiring import GATEWAY, STAGES
 
 WAKE_WORDS = ("alexa", "hey_jarvis", "hey_mycroft", "hey_rhasspy", "okay_nabu")
+# A server does not wait its turn, and cannot be stopped while it reads. So it gets a core, and fewer guesses.
+SHARING_CORES: Table = {"stt.threads": 1, "tts.threads": 1, "turn.pause_ms": 80, "turn.pass_every_ms": 1500}
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
     if "stt" in stages:
         changes |= _model("stt", locate.recogniser, configured, prepared, retry)
     if "llm" in stages and settings.llm.url:
-        changes |= _model_server(prepared)
+        changes |= _model_server(configured, prepared)
     elif "llm" in stages:
         changes |= _model("llm", locate.language_model, configured, prepared, retry)
     if settings.tools.enabled and ("llm" in stages or "tools" in stages):
@@ -95,15 +97,15 @@ def _model(
     return {f"{stage}.model": str(found[0]), f"{stage}.engine": found[1]}
 
 
-def _model_server(prepared: Prepared) -> Table:
-    settings = prepared.named
-    llm = settings.llm
+def _model_server(configured: Config, prepared: Prepared) -> Table:
+    llm = configured.settings.llm
     read_token(llm.api_key_file, "llm.api_key_file")
     prepared.models["llm"] = llm.url if llm.model == ONLY_MODEL else f"{llm.model} at {llm.url}"
     if not is_this_machine(host := urlsplit(llm.url).hostname or ""):
         prepared.warnings.append(f"the model server is not on this machine, so your words are sent to {host}")
-    elif has_few_cores():  # the server does not wait its turn, and a thread that shares its core stalls the others
-        return {"stt.threads": settings.stt.threads or 1, "tts.threads": settings.tts.threads or 1}
+    elif has_few_cores():
+        chosen = dict(config.flatten(configured.chosen))
+        return {key: chosen.get(key) or value for key, value in SHARING_CORES.items()}
     return {}
 
 
