@@ -34,7 +34,7 @@ def occupied_room(settings: Table, echo_db: float | None) -> Iterator[tuple[Room
     with virtual_room(echo_db) as room, daemon(settings, room.environment) as client:
         events, stream = list[Row](), client.events()
         threading.Thread(target=lambda: [events.append(event) for event in stream], daemon=True).start()  # type: ignore[func-returns-value]
-        time.sleep(1)  # for the microphone to open
+        room.until_heard_quiet()
         yield room, client, events
 
 

@@ -18,6 +18,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from benchmarks.endurance import until
 from stages.audio import RATE_HZ, Samples, to_pcm
 from stages.errors import FastVoiceError
 
@@ -48,6 +49,17 @@ class Room:
     def client(self, *arguments: str) -> list[str]:
         bus = [f"--rate={RATE_HZ}", "--channels=3", f"--channel-map={_BUS}", "--format=s16le"]
         return ["pacat", f"--server={self.environment['PULSE_SERVER']}", *bus, *arguments]
+
+    def pactl(self, *arguments: str) -> str:
+        return subprocess.check_output(["pactl", *arguments], env=os.environ | self.environment, text=True)
+
+    def has_listener(self) -> bool:
+        return "ALSA" in self.pactl("list", "source-outputs")
+
+    def until_heard_quiet(self) -> None:
+        """Speech that is under way when a microphone opens gets no answer."""
+        until(self.has_listener)
+        self.play(np.zeros(RATE_HZ, np.float32))
 
     def now(self) -> int:
         return self._recording.stat().st_size // 6

@@ -19,7 +19,7 @@ from fastvoice.runtime.requests import Requests
 from fastvoice.tools.skills import Skills
 from fastvoice.tools.skills.voice import VoiceControl
 from stages.audio import RATE_HZ, to_pcm
-from stages.floor import State
+from stages.floor import Mark, State
 from stages.messages import LOCAL
 from stages.messages.hearing import Feed
 
@@ -105,6 +105,9 @@ class Live:
 
     def until_replying(self):
         until(lambda: self.floor.epochs(State.COMMITTED))
+
+    def until_voiced(self):
+        until(lambda: any(self.floor.noted(epoch, Mark.CHUNKS_VOICED) for epoch in self.floor.epochs(State.COMMITTED)))
 
     def pid(self, stage):
         return self.assistant.supervisor.processes[stage].child.pid

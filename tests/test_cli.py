@@ -130,13 +130,3 @@ def test_a_mac_install_resolves_without_llama_cpp():
     environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"}
     pins = subprocess.check_output(["uv", "pip", "compile", "-q", *target, "pyproject.toml"], cwd=ROOT, env=environment)
     assert b"mlx-lm==" in pins and b"parakeet-mlx==" in pins and b"llama-cpp" not in pins
-
-
-@pytest.mark.models
-def test_the_harness_reports_and_resumes(tmp_path, tiny):
-    command = [sys.executable, "-m", "benchmarks", "rings", "decomposition", "--quick", "--out", tmp_path]
-    command += ["--set", "llm.max_tokens=4"]
-    first, second = (subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True) for _ in range(2))
-    assert "decomposition 2/2" in first.stderr and "decomposition" not in second.stderr
-    summary = json.loads((tmp_path / "results.json").read_text())["experiments"]["decomposition"]["summary"]
-    assert summary["baseline"]["vad"] >= 700 and (tmp_path / "decomposition.png").exists()

@@ -42,8 +42,7 @@ def live(_pipeline):
 
 def during_a_story(live, samples):
     saying = live.start(live.requests.say(STORY[:110]))
-    live.until_replying()
-    time.sleep(0.8)
+    live.until_voiced()
     live.speak_over(samples)
     return saying.result()[1]
 
@@ -134,8 +133,8 @@ def test_never_mind_ends_the_reply_with_no_answer(live, speak):
 
 def test_history_holds_only_what_was_played(live):
     asking = live.start(live.requests.ask("Why is the sky blue?"))
-    live.until_replying()
-    time.sleep(2)
+    live.until_voiced()
+    time.sleep(1.5)  # some of it plays
     live.interrupt()
     cut = asking.result()
     assert cut.played.interrupted and cut.reply.written.startswith(cut.played.text)
@@ -164,8 +163,7 @@ def test_an_answer_straight_after_the_last_word_is_heard(live, speak):
 
 def test_playback_resumes_after_the_model_stalls(live):
     asking = live.start(live.requests.ask("Why is the sky blue?"))
-    live.until_replying()
-    time.sleep(0.15)
+    live.until_voiced()
     os.kill(live.pid("llm"), signal.SIGSTOP)
     time.sleep(2)
     os.kill(live.pid("llm"), signal.SIGCONT)

@@ -72,7 +72,7 @@ def test_the_conversation_survives_the_model_and_a_lost_turn_is_retried(client, 
     events = client.events()
     with ThreadPoolExecutor() as background:
         asking = background.submit(client.ask, "What is my dog called?")
-        time.sleep(0.1)
+        until(lambda: client.status()["conversations"][0]["state"] == "answering")
         kill(client, "llm")
         assert "Biscuit" in asking.result()["reply"]
     assert "llm was killed" in next(event for event in events if event["event"] == "error")["message"]

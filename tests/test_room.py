@@ -26,14 +26,6 @@ pytestmark = [pytest.mark.models, pytest.mark.skipif(not shutil.which("pulseaudi
 FRANCE = "What is the capital of France?"
 
 
-def pactl(room, *arguments):
-    return subprocess.check_output(["pactl", *arguments], env=os.environ | room.environment, text=True)
-
-
-def recording(room):
-    return "ALSA" in pactl(room, "list", "source-outputs")
-
-
 def ask_aloud(room, events, samples):
     events.clear()
     room.play(samples)
@@ -76,16 +68,16 @@ def test_devices_are_held_only_while_needed(home, tiny):
     with occupied_room(TINY | {"audio.close_output_after_s": 1}, echo_db=None) as (room, client, _):
         until(lambda: any("only zeros" in warning for warning in client.status()["warnings"]), 10)
         client.say("Hi.")
-        until(lambda: "ALSA" not in pactl(room, "list", "sink-inputs"), 10)
-        assert recording(room)
+        until(lambda: "ALSA" not in room.pactl("list", "sink-inputs"), 10)
+        assert room.has_listener()
         with instance.talking():
-            until(lambda: not recording(room), 10)
-        until(lambda: recording(room), 10)
+            until(lambda: not room.has_listener(), 10)
+        until(room.has_listener, 10)
         client.mute()
-        until(lambda: not recording(room), 10)
+        until(lambda: not room.has_listener(), 10)
         os.kill(client.status()["stages"][0]["pid"], signal.SIGKILL)
         until(lambda: client.stats()["restarts"]["vad"] and client.status()["state"] == "ready")
-        assert not recording(room)
+        assert not room.has_listener()
 
 
 def test_recovery_from_lost_sound_and_from_a_stalled_device(home, speak):
@@ -101,13 +93,14 @@ def test_recovery_from_lost_sound_and_from_a_stalled_device(home, speak):
         room.play(silence(2))
         assert ask_aloud(room, events, speak(FRANCE))["reply"]
         assert len(paths.log_file().read_text().splitlines()) < 10
-        pactl(room, "suspend-sink", "bus", "1")
+        room.pactl("suspend-sink", "bus", "1")
         until(lambda: client.stats()["restarts"]["vad"], 20)
-        pactl(room, "suspend-sink", "bus", "0")
-        until(lambda: client.status()["state"] == "ready" and recording(room))
-        time.sleep(2)
+        room.pactl("suspend-sink", "bus", "0")
+        until(lambda: client.status()["state"] == "ready")
+        room.until_heard_quiet()
+        room.play(silence(1))  # words soon after lost sound are not trusted
         assert ask_aloud(room, events, speak(FRANCE))["reply"]
-        pactl(room, "suspend-sink", "bus", "1")  # stopping must not wait for audio that never comes
+        room.pactl("suspend-sink", "bus", "1")  # stopping must not wait for audio that never comes
         processes = family(client)
         client.stop()
         assert not psutil.wait_procs(processes, 10)[1]
