@@ -79,12 +79,13 @@ async def _turn_rules(bench: Bench) -> None:
 def _saving(rows: list[Row], name: str) -> str:
     cut_offs = {rule: sum(column(rows, rule, "cut_off")) for rule in RULES}
     wait_ms = median(rows, name, "wait_ms")
-    result = f"{name} waits {wait_ms:,.0f} ms and cuts off {cut_offs[name]} of {len(column(rows, name, 'cut_off'))}"
+    result = f"`{name}` waits {wait_ms:,.0f} ms and cuts off {cut_offs[name]} of {len(column(rows, name, 'cut_off'))}"
     as_safe = [rule for rule in RULES if rule.startswith("fixed") and cut_offs[rule] <= cut_offs[name]]
     if not as_safe:
         return f"{result}; every fixed timeout cuts off more"
     saving = 100 - 100 * wait_ms / median(rows, as_safe[0], "wait_ms")
-    return f"{result}; {as_safe[0]} is the shortest timeout that cuts off no more, so it saves {saving:.0f} %"
+    change = f"{abs(saving):.0f} % {'less' if saving >= 0 else 'more'}"
+    return f"{result}: {change} waiting than {as_safe[0]}, the shortest timeout that cuts off no more"
 
 
 def _savings(rows: list[Row]) -> list[str]:
