@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.bench import Bench, Experiment, Row, measures
-from benchmarks.figures import column
+from benchmarks.figures import column, rounded
 from fastvoice.config import Table
 from fastvoice.dialogue.report import SPANS
 
@@ -23,7 +23,7 @@ class Switch(NamedTuple):
 FOUR = {  # FastVoice's
     "Q8 KV": Switch("llm.kv_q8", True, False, "cache_kb", lowers=True),
     "word flush": Switch("tts.flush_words", 7, 0, "words_per_chunk", lowers=True),
-    "prompt cache": Switch("llm.cache_system_prompt", True, False, "context_tokens", lowers=True),
+    "prompt cache": Switch("llm.cache_system_prompt", True, False, "draft_tokens", lowers=True),
     "concurrent TTS": Switch("tts.concurrent", True, False, "chunks_awaited", lowers=True),
 }
 LATER = {
@@ -72,7 +72,7 @@ def _verdicts(rows: list[Row], pairs: dict[str, tuple[str, str]]) -> list[str]:
         on, off = (float(np.mean(column(rows, variant, switch.evidence))) for variant in variants)
         works = on < 0.95 * off if switch.lowers else on > 1.05 * off
         verdict = "takes effect" if works else "SHOWED NO EFFECT"
-        verdicts.append(f"{name} {verdict}: mean {switch.evidence} is {on:.3g} with it and {off:.3g} without")
+        verdicts.append(f"{name} {verdict}: mean {switch.evidence} is {rounded(on)} with it and {rounded(off)} without")
     return verdicts
 
 
