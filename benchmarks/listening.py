@@ -17,7 +17,11 @@ AS_PUBLISHED = only([*FOUR, "rewind", "aborting"]) | {
     "llm.max_tokens": 3,
 }
 ROUTES: dict[str, Table] = {"streamed": {}, "offline cascade": {"turn.read_ahead": False}, "written": {}}
-READINGS: dict[str, Table] = {"rewinding": {}, "re-reading": {"llm.rewind": False}}
+READINGS: dict[str, Table] = {
+    "rewinding": {},
+    "re-reading": {"llm.rewind": False},
+    "offline cascade": ROUTES["offline cascade"],
+}
 PUBLISHED_SIZE = "1.7B"
 QUESTIONS_FOR_COUNTING = 10
 
@@ -36,7 +40,7 @@ def _choices(bench: Bench) -> list[tuple[Clip, str]]:
 
 def chosen(reply: str, question: str) -> str:
     """The option that the reply names first, by its letter or by its last word."""
-    found = [(match.start(), match[1]) for match in re.finditer(r"\b([A-D])(?=[.,:)]|$)", reply)]
+    found = [(match.start(), match[0].upper()) for match in re.finditer(r"(?:\b[A-D]|^[a-d])(?=[.,:)]|$)", reply)]
     for letter, option in re.findall(r"\b([A-D])[.,] ([^,?\n]+)", question):
         if (position := reply.lower().find(option.split()[-1].lower())) >= 0:
             found.append((position, letter))
@@ -48,7 +52,10 @@ async def _ask_each(bench: Bench, variants: dict[str, Table], questions: list[tu
         async with bench.pipeline(AS_PUBLISHED | model | variants[name]) as pipeline:
             for clip, right in questions[run :: bench.options.runs]:
                 text = clip.text or ""
-                row = measures([await pipeline.ask(text)] if name == "written" else await pipeline.hear(clip))
+                if name == "written":  # it has no end of turn to time from
+                    row = {"reply": (await pipeline.ask(text)).played.text}
+                else:
+                    row = measures(await pipeline.hear(clip))
                 rows.append(row | {"right": chosen(row.get("reply", ""), text) == right})
                 pipeline.assistant.reset()
 
@@ -70,5 +77,5 @@ EXPERIMENTS = {
         ("token_after_turn_end_ms",),
         means=("right",),
     ),
-    "reading": Experiment("Tokens read for each token of the question", _reading, ("read_ratio",)),
+    "reading": Experiment("Rewinding, re-reading and reading afterwards", _reading, ("token_after_turn_end_ms",), ("read_ratio",)),
 }

@@ -48,7 +48,7 @@ def test_each_table_names_what_exists(layout):
 
 
 @pytest.mark.parametrize(
-    ("reply", "letter"), [("B, a dog", "B"), ("A fish.", "C"), ("A", "A"), ("A dog, not a cat", "B"), ("Woof", "")]
+    ("reply", "letter"), [("B, a dog", "B"), ("A fish.", "C"), ("c.", "C"), ("A dog, not a cat", "B"), ("Woof", "")]
 )
 def test_the_option_named_first_is_the_answer(reply, letter):
     assert chosen(reply, "Which animal barks? A, a cat, B, a dog, or C, a fish?") == letter
