@@ -77,5 +77,7 @@ EXPERIMENTS = {
         ("token_after_turn_end_ms",),
         means=("right",),
     ),
-    "reading": Experiment("Rewinding, re-reading and reading afterwards", _reading, ("token_after_turn_end_ms",), ("read_ratio",)),
+    "reading": Experiment(
+        "Rewinding, re-reading and reading afterwards", _reading, ("token_after_turn_end_ms",), ("read_ratio",)
+    ),
 }
