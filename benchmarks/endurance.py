@@ -19,7 +19,12 @@ from fastvoice.config import Table, flatten
 SOAK_TURNS, QUICK_SOAK_TURNS = 2000, 100
 SPEAK_EVERY = 4
 MEASURE_EVERY = 50
-_WATCHED = {"resident_mb": "Resident memory, MB", "descriptors": "Open files", "processes": "Processes"}
+_WATCHED = {
+    "memory_mb": "Memory with shared pages counted once, MB",
+    "resident_mb": "Resident memory, MB",
+    "descriptors": "Open files",
+    "processes": "Processes",
+}
 
 
 def until(condition: Callable[[], object], timeout_s: float = 60) -> None:
