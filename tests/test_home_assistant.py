@@ -100,6 +100,7 @@ def test_it_means_the_thing_before(router, home):
             for when in ("at six", "at half past seven", "at dusk", "on Monday", "this evening")
         ),
         "At eight turn off the desk lamp",
+        "Dim the desk lamp two hours from now",
     ],
 )
 def test_only_a_plain_request_is_tried_on_it(router, home, sentence):

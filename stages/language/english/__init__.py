@@ -41,7 +41,7 @@ class English:
     def names_a_time(self, clause: Clause) -> bool:
         from stages.language.english.moments import is_named_in
 
-        return is_named_in(clause.text)
+        return is_named_in(clause.text) or bool(self.amount_in(clause, "seconds"))
 
     def amount_in(self, clause: Clause, unit: str) -> float | None:
         return durations.amount_in(clause.text, unit)
