@@ -101,6 +101,11 @@ def test_it_means_the_thing_before(router, home):
         ),
         "At eight turn off the desk lamp",
         "Dim the desk lamp two hours from now",
+        "Turn on the desk lamp as I get home",
+        *(
+            f"Turn off the desk lamp {when}"
+            for when in ("soon", "in a bit", "by nine", "from six to eight", "next week", "on Christmas Eve")
+        ),
     ],
 )
 def test_only_a_plain_request_is_tried_on_it(router, home, sentence):
@@ -108,8 +113,11 @@ def test_only_a_plain_request_is_tried_on_it(router, home, sentence):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize("sentence", ["Dim the desk lamp to 20", "Put the desk lamp at 12 percent"])
-def test_a_level_is_not_taken_for_a_time(router, home, sentence):
+@pytest.mark.parametrize(
+    "sentence",
+    ["Dim the desk lamp to 20", "Put the desk lamp at 12 percent", "Make the lamp in the study red", "Hall lights off"],
+)
+def test_a_setting_or_a_place_is_not_taken_for_a_time(router, home, sentence):
     assert [call.name for call in plan(router, sentence).calls] == [COMMAND]
 
 

@@ -1,7 +1,7 @@
 """Everything that depends on the user's language. Nothing outside this package and `config/` assumes English."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from enum import Flag, auto
 from typing import Protocol
 
@@ -47,6 +47,9 @@ class Language(Protocol):
 
     def names_a_time(self, clause: Clause) -> bool:
         """It says when, or for how long."""
+
+    def is_plain(self, clause: Clause, things: Set[str]) -> bool:
+        """The command says what to do and to what, and no more. `things` are the stems in their names."""
 
     def analyse(self, text: str) -> tuple[Word, ...]:
         """For text that is no request, such as a tool's name."""

@@ -62,6 +62,8 @@ class Home:
         if is_put_off or self._is_ordinary(clause, situation, wants):
             return None
         meant = self._resolved(clause, situation) if clause.orders else clause
+        if clause.orders and not self._language.is_plain(meant, self.house.stems):
+            return None
         is_aimless = clause.mood is Mood.FRAGMENT and not (clause.senses or clause.has(Role.NUMBER))
         if is_aimless or not self.house.phrase_in(meant) or (clause.asks and wants.of(clause) is not Want.WORLD):
             return None

@@ -55,6 +55,11 @@ class House:
     def vocabulary(self) -> list[str]:
         return [name for entity in self.exposed for name in (*entity.names, *entity.places)]
 
+    @property
+    def stems(self) -> set[str]:
+        """Of every word in a name, a place or a kind."""
+        return {stem for stems in (*self._names, *self._places, *self._kinds) for stem in stems}
+
     def guards_in(self, entity_ids: Iterable[str]) -> list[Entity]:
         """Locks, garage doors and alarms. A cover that is too new to be known may be a garage door."""
         named = [self._entity(entity_id) for entity_id in entity_ids]
