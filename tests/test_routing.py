@@ -160,6 +160,7 @@ LIGHTS = {"device": "lights", "area": "office"}
         ("Office lights off, and what time is it?", [("turn_off", LIGHTS), ("get_time", {})]),
         ("Paint the office blue | Yes", [("set_color", {"color": "blue", "area": "office"})]),
         ("How is the weather in New York?", [("get_weather", {"city": "New York"})]),
+        ("Describe the weather in Porto.", [("get_weather", {"city": "Porto"})]),
         ("Could you feed the cat?", [("feed_cat", {})]),
         ("Play some music by Bach", [("play_music", {"genre": "Bach"})]),
         ("Run the sprinkler for half an hour", [("run_sprinkler", {"minutes": 30})]),

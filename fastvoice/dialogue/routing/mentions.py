@@ -126,9 +126,10 @@ class Mentions:
     def _find_text(self) -> None:
         """With one text parameter, the words that are left are its value, if they stand where a value would."""
         texts = [parameter for parameter in self._tool.parameters if parameter.kind == "string"]
-        if len(texts) != 1 or not self.free or not self.name_share:
+        left = self.free - {0} if self._clause.wants_words else self.free  # "tell me" is no part of a value
+        if len(texts) != 1 or not left or not self.name_share:
             return
-        start, end = min(self.free), max(self.free) + 1
+        start, end = min(left), max(left) + 1
         before = next((word for word in reversed(self._words[:start]) if word.role not in DETERMINERS), None)
         introduced = before and before.role in (Role.PLACE, Role.PURPOSE)
         is_object = start > 0 and self._clause.mood is Mood.COMMAND and not self._clause.asks
