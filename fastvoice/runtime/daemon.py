@@ -24,6 +24,7 @@ from fastvoice.runtime.requests import Requests, perform
 from fastvoice.storage import paths
 from fastvoice.storage.latency import Records
 from fastvoice.tools.describe import describe_tools
+from fastvoice.tools.skills import units
 from stages.errors import FastVoiceError
 from stages.messages.hearing import Listen
 from stages.settings import Settings
@@ -87,6 +88,8 @@ class Daemon:
                 assistant.rings_alarms = lambda: not instance.someone_is_talking()
                 assistant.tasks.supervise("keeping the microphone", lambda: self._keeper.keep(assistant))
                 assistant.tasks.supervise("following the devices", lambda: follow_devices(assistant))
+                if assistant.settings.tools.enabled:
+                    await asyncio.to_thread(units.load_registry)  # so that the first conversion does not wait
                 await asyncio.Future()
         except FastVoiceError as error:
             self._failure = error

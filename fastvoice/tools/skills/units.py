@@ -10,14 +10,14 @@ _FLUID = {"ounce": "fluid_ounce"}  # beside a volume
 
 
 @functools.cache
-def _registry() -> Any:
-    import pint  # a second's work, so only when it is first needed
+def load_registry() -> Any:
+    import pint  # a second's work, which a single command should not pay
 
     return pint.UnitRegistry()
 
 
 def convert_units(source: str, target: str, amount: float = 0) -> str:
-    registry = _registry()
+    registry = load_registry()
     for given, wanted in (source, target), (_FLUID.get(source, source), _FLUID.get(target, target)):
         quantity = registry.Quantity(amount, given)
         if quantity.is_compatible_with(wanted):
