@@ -1,5 +1,6 @@
 PROFILE ?= default
 BIN := .venv/bin
+IN_PAIRS := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 export PATH := $(PATH):$(HOME)/.local/bin:/opt/homebrew/bin
 export CMAKE_ARGS ?= -DCMAKE_PROJECT_llama_cpp_INCLUDE=$(CURDIR)/scripts/quick-llama.cmake -DGGML_OPENMP=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
@@ -48,10 +49,11 @@ kokoro-voices: install
 
 test: lint smart-turn
 	$(BIN)/fastvoice models pull --profile tiny
-	$(BIN)/pytest
+	$(BIN)/pytest $(IN_PAIRS) -m "not alone"
+	$(BIN)/pytest -m alone
 
 test-fast: dev
-	$(BIN)/pytest -m "not models"
+	$(BIN)/pytest $(IN_PAIRS) -m "not models"
 
 # Against real programs, in a network that has only loopback. Linux only.
 interop: dev smart-turn .interop/.installed
