@@ -56,5 +56,5 @@ def _wait_against_cut_offs(axes: Axes, rows: list[Row]) -> None:
 def _medians(axes: Axes, rows: list[Row], key: str, label: str) -> None:
     names = variants_in(rows)
     axes.barh(names, [median(rows, name, key) for name in names])
-    axes.set(xlabel=f"median {label}")
+    axes.set(xlabel=f"{label}, median")
     axes.invert_yaxis()
