@@ -178,13 +178,13 @@ def test_only_emoji_finishes_in_silence(live):
 def test_a_timer_rings_until_it_is_told_to_stop(live, speak):
     assert live.ask("Set a timer for 1 second.")["tool_calls"][0]["arguments"] == {"seconds": 1}
     live.assistant.rings_alarms = lambda: True
+    until(lambda: not timers.running())  # its first ring has been heard
     live.until_replying()
     live.speak_over(speak("Be quiet."))
     until(lambda: len(live.turns) == 2)
     for _ in range(60):
         time.sleep(0.1)
-        assert not live.floor.epochs()
-    assert not timers.running()
+        assert not live.floor.epochs(), live.turns
     assert {"event": "timer", "name": "", "seconds": 1} in live.events
 
 
