@@ -30,9 +30,14 @@ function(optimise_only_hot_code)
   compile_apart(llama-cold -O0 ${cold})
   set_target_properties(llama-cold PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-  # What is left describes each family of models.
+  # What is left describes each family of models. A batch shares templates; in larger ones, private names clash.
   target_compile_options(llama PRIVATE -O0)
-  target_precompile_headers(llama PRIVATE [["llama-model.h"]] <algorithm> <cmath> <sstream> <stdexcept>)
+  set_target_properties(llama PROPERTIES UNITY_BUILD_BATCH_SIZE 48)
+
+  # ggml's loading, training and splitting over devices.
+  set(cold_ggml gguf.cpp ggml-opt.cpp ggml-backend-meta.cpp ggml-backend-reg.cpp)
+  list(TRANSFORM cold_ggml PREPEND "${folder}/../ggml/src/")
+  set_source_files_properties(${cold_ggml} TARGET_DIRECTORY ggml-base PROPERTIES COMPILE_OPTIONS -O0)
 endfunction()
 
 cmake_language(DEFER CALL optimise_only_hot_code)
