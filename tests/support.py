@@ -25,7 +25,8 @@ from stages.messages.hearing import Feed
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
-TINY = {"profile": "tiny", "audio.device": "none", "llm.max_tokens": 12}
+# Tests run in pairs, and two language models that each spin on every core stall each other.
+TINY = {"profile": "tiny", "audio.device": "none", "llm.max_tokens": 12, "llm.threads": 1}
 
 
 def settings(changes=None):

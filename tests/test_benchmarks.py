@@ -13,7 +13,7 @@ from tests.support import ROOT
 @pytest.mark.models
 def test_the_harness_reports_and_resumes(tmp_path, tiny):
     command = [sys.executable, "-m", "benchmarks", "rings", "decomposition", "--quick", "--out", tmp_path]
-    command += ["--set", "llm.max_tokens=4"]
+    command += ["--set", "llm.max_tokens=4", "--set", "llm.threads=1"]
     first, second = (subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True) for _ in range(2))
     assert "decomposition 2/2" in first.stderr and "decomposition" not in second.stderr
     summary = json.loads((tmp_path / "results.json").read_text())["experiments"]["decomposition"]["summary"]

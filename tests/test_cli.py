@@ -13,7 +13,7 @@ from benchmarks.endurance import until
 from fastvoice.models import hub, locate
 from tests.support import ROOT, assert_one_line, fastvoice, fastvoice_json
 
-TINY = ["--profile", "tiny", "--set", "llm.max_tokens=12"]
+TINY = ["--profile", "tiny", "--set", "llm.max_tokens=12", "--set", "llm.threads=1"]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,11 @@ from fastvoice.storage import paths
 from stages.language.words import words
 from tests.support import TINY, silence
 
-pytestmark = [pytest.mark.models, pytest.mark.skipif(not shutil.which("pulseaudio"), reason="needs PulseAudio")]
+pytestmark = [
+    pytest.mark.models,
+    pytest.mark.alone,
+    pytest.mark.skipif(not shutil.which("pulseaudio"), reason="needs PulseAudio"),
+]
 FRANCE = "What is the capital of France?"
 
 
