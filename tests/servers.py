@@ -15,8 +15,8 @@ class Server:
 
     def __init__(self, routes):
         self._routes = routes
-        self._port = free_port()
-        self.url = f"http://127.0.0.1:{self._port}"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
 
@@ -28,7 +28,7 @@ class Server:
         application.add_routes(self._routes)
         self._runner = web.AppRunner(application, handler_cancellation=True, shutdown_timeout=0.01)
         self.run(self._runner.setup())
-        self.run(web.TCPSite(self._runner, "127.0.0.1", self._port).start())
+        self.run(web.TCPSite(self._runner, "127.0.0.1", self.port).start())
 
     def stop(self):
         self.run(self._runner.cleanup())

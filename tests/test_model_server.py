@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 
@@ -95,6 +96,18 @@ def test_a_fault_is_named_and_its_warning_clears_by_itself(server, fault, reply,
     assert model.failure() == reply and warning in model.problems[-1]
     vars(server).update(healthy)
     until(lambda: not model.problems[-1], 20)
+
+
+def test_a_request_left_open_by_a_dead_server_does_not_hide_its_return(server):
+    server.stop()
+    with socket.create_server(("127.0.0.1", server.port)) as dying:
+        model = Model(server, {"llm.timeout_s": 2})
+        finish(model.backend.listen("Where", may_end=False))
+        left_open, _ = dying.accept()
+    with left_open:
+        assert model.failure() == "model.unreachable"
+        server.start()
+        until(lambda: not model.problems[-1], 20)
 
 
 def test_the_key_is_read_from_its_file(server, home):

@@ -24,6 +24,7 @@ class ChatServer:
         self._on_problem = on_problem
         self._problem = ""
         self._to_warm: Body | None = None
+        self._warm_request: asyncio.Task[None] | None = None
         self._retry: asyncio.TimerHandle | None = None
         self._must_warm = asyncio.Event()
         self._is_warm = asyncio.Event()
@@ -61,6 +62,8 @@ class ChatServer:
             await self._stream(body, self._settings.timeout_s, take)
         except ModelFailed as failure:
             self._note(str(failure))
+            if failure.reply == "model.unreachable" and self._warm_request:
+                self._warm_request.cancel()  # nobody is left to answer it, and probes would queue behind it
             if not isinstance(failure, Refused):  # a probe would pass, and hide the warning
                 self._probe_soon()
             raise
@@ -84,7 +87,8 @@ class ChatServer:
             body, self._to_warm = self._to_warm, None
             if body:
                 self._is_warm.clear()
-                await self._warm(body)
+                self._warm_request = asyncio.create_task(self._warm(body))
+                await asyncio.wait([self._warm_request])
 
     async def _warm(self, body: Body) -> None:
         started = self._loop.time()
