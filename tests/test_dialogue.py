@@ -115,3 +115,14 @@ def test_a_reset_just_after_a_question_holds_nothing_up(world):
     world.tell(events.Reset())
     world.clock.run(0.3)
     assert [turn.outcome for turn in world.turns] == [Outcome.INTERRUPTED] and not world.dialogue.open_turns
+
+
+def test_cancelling_one_reply_too_late_spares_the_question_that_interrupted_it(world):
+    say(world, "why is the sky blue")
+    run_until(world, lambda: words_played(world))
+    (first,) = world.dialogue.open_turns
+    say(world, "set gauge to 5", after_s=1.5)
+    run_until(world, lambda: any(turn.ended_at and turn is not first for turn in world.dialogue.open_turns))
+    world.tell(events.Interrupt(only=first))
+    world.clock.run(10)
+    assert calls(world) == [{"level": 5}]

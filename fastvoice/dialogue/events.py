@@ -29,7 +29,7 @@ class Requested:
 
 @dataclass
 class Interrupt:
-    pass
+    only: Turn | None = None
 
 
 @dataclass

@@ -85,7 +85,7 @@ class Dialogue:
                 event.turn.arrived_at = self._turns.now
                 self._turns.open.append(event.turn)
             case events.Interrupt():
-                self._interrupt()
+                self._interrupt(event.only)
             case events.Reset():
                 self._reset()
             case events.Tick():
@@ -127,9 +127,11 @@ class Dialogue:
     def _queued(self) -> list[Turn]:
         return [turn for turn in self._turns.open if turn.phase is Phase.WAITING and turn.kind is not Kind.SPOKEN]
 
-    def _interrupt(self) -> None:
+    def _interrupt(self, only: Turn | None = None) -> None:
         self._turns.addressed_at = self._turns.now
         for turn in self._under_way():
+            if only and turn is not only:
+                continue
             if turn.phase is Phase.HEARING:  # its transcript will come too late
                 self._hearing.lose_words(turn)
             self._turns.end(turn, Outcome.INTERRUPTED)

@@ -41,6 +41,9 @@ class Guest:
     def expect(self, turn: Turn, number: int) -> None:
         self._told[turn] = _Told(number)
 
+    def turn_numbered(self, number: int) -> Turn | None:
+        return next((turn for turn, told in self._told.items() if told.number == number), None)
+
     def narrate(self) -> None:
         for turn in self.dialogue.open_turns:
             self._narrate(turn)

@@ -44,7 +44,8 @@ class Guests(dict[int, Guest]):
                 guest.expect(turn, message.turn)
                 assistant.tell(conversation, events.Requested(turn))
             case serving.Cancel():
-                assistant.tell(conversation, events.Interrupt())
+                if unwanted := guest.turn_numbered(message.turn):
+                    assistant.tell(conversation, events.Interrupt(only=unwanted))
             case serving.Forget():
                 assistant.tell(conversation, events.Reset())
             case serving.Recall() | serving.Amend():

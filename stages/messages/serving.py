@@ -48,7 +48,7 @@ class Say(Message):
 
 
 class Cancel(Message):
-    pass
+    turn: int  # by the time that this arrives, the user's next question may be under way
 
 
 class Forget(Message):

@@ -40,7 +40,11 @@ class Answers:
 
     @property
     def is_active(self) -> bool:
-        return bool(self._requested or (self._latest and not self._latest.is_done))
+        return bool(self._requested) or self._is_responding
+
+    @property
+    def _is_responding(self) -> bool:
+        return bool(self._latest and not self._latest.is_done)
 
     def adapt(self, session: Session) -> None:
         self.session = session
@@ -57,7 +61,7 @@ class Answers:
             self._requested = _Request(call.turn, self.session, metadata)
         elif question:
             if call:
-                self._conversation.send(serving.Cancel())
+                self._conversation.send(serving.Cancel(call.turn))
             self._use(session)
             self._requested = _Request(self._conversation.request(serving.Ask, question), session, metadata)
         else:
@@ -71,7 +75,8 @@ class Answers:
         if not self.is_active:
             raise ApiError("no response is in progress", "response_cancel_not_active")
         self._cancel_reason = "client_cancelled"
-        self._conversation.send(serving.Cancel())
+        turn = self._requested.turn if self._requested and not self._is_responding else self._latest_turn
+        self._conversation.send(serving.Cancel(turn))
 
     def truncate(self, item_id: str, end_ms: int) -> None:
         if self._items.get(item_id, "item_truncate_invalid_item_id").get("role") != "assistant":
@@ -83,7 +88,7 @@ class Answers:
         if response.is_done:
             self._amend(response)
         else:
-            self._conversation.send(serving.Cancel())
+            self._conversation.send(serving.Cancel(self._latest_turn))
 
     # From the daemon
 
