@@ -221,12 +221,15 @@ def test_a_timer_rings_where_it_was_set_or_else_locally(served):
             assert [each["protocol"] for each in served.client.status()["conversations"]] == ["local", "realtime"]
             assert served.client.stats()["conversations"][1]["turns"] == 1
             await caller.until("fastvoice.turn")
-            await caller.type_in("Set a timer for four seconds")
+            await caller.type_in("Set a timer for four hours")
             while not (await caller.until("fastvoice.turn"))["tool_calls"]:
                 pass
 
+    until(lambda: len(served.client.status()["conversations"]) == 1)
     events = served.client.events()
     uvloop.run(use())
+    until(lambda: len(served.client.status()["conversations"]) == 1)
+    assert served.client.ask("Change the timer to one second")["tool_calls"][0]["name"] == "change_timer"
     there, here = (next(event for event in events if event["event"] == "timer") for _ in range(2))
     assert there["conversation"] and "conversation" not in here
     served.client.ask("Cancel all timers")
