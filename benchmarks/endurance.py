@@ -89,10 +89,11 @@ async def _soak(bench: Bench) -> None:
 
 
 def _growth(rows: list[Row]) -> list[str]:
-    first, *_, last = (row for row in rows if "memory_mb" in row)
+    measured = [row for row in rows if "memory_mb" in row]
+    first, last = measured[0], measured[-1]
     return [
         f"{name}: {first[key]:,.0f} at turn {first['turn']} and {last[key]:,.0f} at turn {last['turn']:,} "
-        f"({100 * last[key] / first[key] - 100:+.1f} %)"
+        f"({100 * last[key] / first[key] - 100:+.1f} %); {min(row[key] for row in measured):,.0f} at the lowest"
         for key, name in _WATCHED.items()
     ]
 

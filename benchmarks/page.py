@@ -56,7 +56,7 @@ def _section(layout: Row, rows: list[Row], page: Path) -> list[str]:
         picture = Path(page.stem) / f"{name}.png"
         (page.parent / page.stem).mkdir(exist_ok=True)
         plots.save(layout["title"], layout["columns"][label].split()[1], shown, page.parent / picture, label)
-        paragraphs.append(f"![A plot of {label.lower()}]({picture})")
+        paragraphs.append(f"![Plot: {label}]({picture})")
     return paragraphs
 
 
