@@ -7,7 +7,7 @@ if [ "$(uname)" = Darwin ]; then  # PyAudio builds against Homebrew's PortAudio
 fi
 (
     seconds=0
-    while sleep 1; do
+    while sleep 1 && kill -0 $$ 2>/dev/null; do  # Ctrl-C does not reach a job in the background
         seconds=$((seconds + 1))
         [ $((seconds % 30)) != 0 ] || echo "Still installing after $seconds s; llama.cpp takes a few minutes to compile."
     done
