@@ -117,8 +117,13 @@ def test_a_stage_lost_in_mid_sentence_changes_nothing_and_leaks_nothing(home, sp
         for stage in "stt", "vad":
             result = ordeal.inflict(stage, signal.SIGKILL, sentence=0, at_s=0.9)
             assert result["answered"] and result["turn_lost"] and not result["harmed"]
-        after = ordeal.footprint()
-    assert all(before[count] == after[count] for count in ("processes", "descriptors", "segments"))
+
+        def holds_no_more():
+            after = ordeal.footprint()
+            print(before, after)
+            return all(after[count] <= before[count] for count in ("processes", "descriptors", "segments"))
+
+        until(holds_no_more, 15)  # asking whether the screen is locked takes a process and pipes for a moment
 
 
 def test_talk(home, speak):
