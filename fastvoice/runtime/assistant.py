@@ -24,7 +24,7 @@ from fastvoice.tools.toolbox import ToolRunner
 from fastvoice.tools.vocabulary import expected_words
 from stages.language import load_language
 from stages.messages import LOCAL, Message
-from stages.messages.health import Problem
+from stages.messages.health import Faulted, Problem
 from stages.messages.hearing import Ended, Expect, Microphone
 from stages.messages.serving import RecogniserLost
 from stages.messages.speaking import Tune
@@ -151,6 +151,9 @@ class Assistant:
             self.problems[stage] = message.text
             if message.text:
                 self.publish("error", message=message.text, turn_lost=False)
+        elif isinstance(message, Faulted):
+            log.warning("%s %s", stage, message.cause)
+            self.tell(message.conversation, events.StageLost(stage, message.cause))
         elif stage == GATEWAY:
             try:
                 self.guests.handle(message)

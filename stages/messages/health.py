@@ -14,6 +14,12 @@ class Failed(Message):
     bad_input: bool
 
 
+class Faulted(Message):
+    """An exception cost the stage all the work that it had in hand for this conversation. It keeps running."""
+
+    cause: str
+
+
 class Problem(Message):
     """What is wrong with the stage's device or server, or nothing once it works again."""
 
