@@ -15,7 +15,8 @@ from benchmarks.endurance import footprint, until
 from benchmarks.virtual_room import Room
 from fastvoice import Client
 from fastvoice.gateways.control.client import Stage
-from fastvoice.tools.skills import timers
+from fastvoice.storage.files import Files
+from fastvoice.tools.skills.timers import TIMERS
 from stages.audio import RATE_HZ, Samples
 from stages.language.words import words
 from stages.wiring import STAGES
@@ -65,7 +66,7 @@ class Ordeal:
         row["turn_lost"] = self._turn_lost()
         row["answered"] = self._answers_next_question()
         row["turns"] = [(turn["transcript"], turn["reply"]) for turn in turns(self._events)]
-        running = [timer.seconds for timer in timers.running()]
+        running = [timer.seconds for timer in Files().read(TIMERS)]
         row["harmed"] = running not in ([STANDING_TIMER_S], [STANDING_TIMER_S, *SENTENCES[sentence][1]])
         if running != [STANDING_TIMER_S]:
             self._set_the_stage()
@@ -82,7 +83,7 @@ class Ordeal:
         return status["state"] == "ready" and stage not in status["stages"]
 
     def _set_the_stage(self) -> None:
-        self._client.ask("Cancel all timers.", out=self._answer)
+        Files().write(TIMERS, [])
         self._client.ask(f"Set a timer for {STANDING_TIMER_S} seconds.", out=self._answer)
 
     def _wait_for_outcome(self, deadline: float) -> None:

@@ -18,7 +18,6 @@ from fastvoice.config import Table
 from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.routing import Router
 from fastvoice.tools.skills import Skills
-from fastvoice.tools.skills.voice import VoiceControl
 from stages.language import load_language
 from stages.messages.writing import ToolSpec
 
@@ -111,7 +110,7 @@ async def _judged(bench: Bench, changes: Table, cases: Iterable[tuple[str, Call]
             }
             rows.append({"text": text, "calls": made, **outcome})
             if wanted[0] == "set_timer":
-                await pipeline.ask("cancel all timers")
+                await pipeline.ask("undo")
             pipeline.assistant.reset()
     return rows
 
@@ -171,7 +170,7 @@ def made_up_tools(count: int) -> list[ToolSpec]:
 
 async def _routing(bench: Bench) -> None:
     settings = bench.prepare({"tools.enabled": True}).settings
-    skills = Skills(VoiceControl(settings.tts, lambda tune: None))
+    skills = Skills(settings.tts)
     router = Router(settings.tools, load_language(), skills)
     router.load()
     for name, _, rows in bench.trials(["5", "200"]):

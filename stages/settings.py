@@ -113,6 +113,7 @@ class ToolSettings(Section):
     model: str
     functions: list[str]
     confirm: list[str]
+    trust: list[str]
     act_after_ms: Milliseconds
     act_early: bool
     timeout_s: Annotated[float, Meta(ge=0.1, le=120)]

@@ -17,7 +17,6 @@ from fastvoice.dialogue.report import as_json
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.requests import Requests
 from fastvoice.tools.skills import Skills
-from fastvoice.tools.skills.voice import VoiceControl
 from stages.audio import RATE_HZ, to_pcm
 from stages.floor import Mark, State
 from stages.messages import LOCAL
@@ -38,7 +37,7 @@ def prepared(changes=None):
 
 
 def built_in_skills():
-    return Skills(VoiceControl(settings().tts, apply=lambda tune: None))
+    return Skills(settings().tts)
 
 
 def silence(seconds):

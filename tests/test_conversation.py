@@ -14,7 +14,8 @@ from benchmarks.endurance import until
 from fastvoice import Listener
 from fastvoice.dialogue.report import SPANS, as_json
 from fastvoice.listening import recordings
-from fastvoice.tools.skills import timers
+from fastvoice.storage.files import Files
+from fastvoice.tools.skills.timers import TIMERS
 from stages.audio import RATE_HZ, Blocks, to_pcm
 from stages.language.words import words
 from stages.vad.engines import Silero
@@ -35,8 +36,7 @@ def _pipeline():
 @pytest.fixture
 def live(_pipeline):
     _pipeline.reset()
-    with timers.editing() as running:
-        running.clear()
+    Files().write(TIMERS, [])
     return _pipeline
 
 
@@ -178,21 +178,21 @@ def test_only_emoji_finishes_in_silence(live):
 def test_a_timer_rings_until_it_is_told_to_stop(live, speak):
     assert live.ask("Set a timer for 1 second.")["tool_calls"][0]["arguments"] == {"seconds": 1}
     live.assistant.rings_alarms = lambda: True
-    until(lambda: not timers.running())  # its first ring has been heard
+    until(lambda: live.assistant.dialogues[0].context.ringing)  # its first ring is over
     live.until_replying()
     live.speak_over(speak("Be quiet."))
     until(lambda: len(live.turns) == 2)
     for _ in range(60):
         time.sleep(0.1)
         assert not live.floor.epochs(), live.turns
-    assert {"event": "timer", "name": "", "seconds": 1} in live.events
+    assert {"event": "timer", "name": "", "seconds": 1} in live.events and not Files().read(TIMERS)
 
 
 def test_going_on_after_the_tool_ran_sets_one_timer(home, speak):
     with live_pipeline(HASTY) as live:
         turns = live.hear(speak("Set a timer for three hours | and ten minutes.", 1.8))
     assert [call["arguments"]["seconds"] for turn in turns for call in turn["tool_calls"]] == [10800, 11400]
-    assert [timer.seconds for timer in timers.running()] == [11400]
+    assert [timer.seconds for timer in Files().read(TIMERS)] == [11400]
 
 
 def test_confirmation_and_failure_are_spoken(home):
@@ -203,11 +203,11 @@ def test_confirmation_and_failure_are_spoken(home):
             return live.ask(text, home / "out.wav")
 
         assert ask("Set a timer for 5 minutes")["reply"].endswith("?")
-        assert not ask("No.")["tool_calls"] and not timers.running()
+        assert not ask("No.")["tool_calls"] and not Files().read(TIMERS)
         ask("Set a timer for 5 minutes")
         assert ask("Yes, please.")["reply"] == "Timer set for 5 minutes."
         assert ask("Turn on the office fan")["reply"] == "Sorry, turn on failed: there is no fan in the office."
-    assert len(timers.running()) == 1
+    assert len(Files().read(TIMERS)) == 1
 
 
 def test_the_reply_is_the_same_with_speculation_on_and_off(home, speak):

@@ -6,15 +6,17 @@ import pytest
 
 from fastvoice.dialogue import events
 from fastvoice.dialogue.turn import Kind, Outcome, Turn
+from stages.messages.speaking import Cue
 from tests.simulation.speech import frames_of
 from tests.simulation.world import World
 
 HASTY = 1  # a seed whose turns end after 250 ms
+ASLEEP = 4  # one in wake mode
 
 
 @pytest.fixture
 def world():
-    return World(HASTY)
+    return World(HASTY).local
 
 
 def say(world, text, after_s=0.5, pause_s=0.6):
@@ -98,16 +100,65 @@ def test_a_yes_counts_only_once_the_question_was_heard(world, words_heard, accep
     assert accepted or world.played()[-1] == "Should I unlock, level 5?"
 
 
+def rings(world):
+    return world.played().count("Reminder: tea.")
+
+
 def test_an_alarm_is_kept_until_there_is_a_speaker_and_then_rings_until_told_to_stop(world):
     world.has_speaker = False
-    world.alarms["tea"] = world.clock.now
-    world.clock.run(60)
-    assert world.alarms
+    world.world.remind_now("tea")
+    world.clock.run(40)
     world.has_speaker = True
-    run_until(world, lambda: world.played().count("tea is done") == 2)
+    run_until(world, lambda: rings(world) == 2)
+    assert world.world.pending
     say(world, "stop")
     world.clock.run(60)
-    assert world.played().count("tea is done") == 2 and not world.alarms
+    assert rings(world) == 2 and not world.world.pending and not world.world.skills.notices()
+
+
+def test_talking_over_a_reminder_does_not_acknowledge_it_and_it_is_told_later(world):
+    world.world.remind_now("tea")
+    run_until(world, lambda: words_played(world))
+    say(world, "why is the sky blue", after_s=0.02)
+    world.clock.run(100)
+    assert rings(world) >= 9 and not world.world.pending
+    for _ in range(2):
+        say(world, "why is the sky blue")
+        world.clock.run(10)
+    assert [text.startswith("You missed a reminder") for text in world.played()[-2:]] == [True, False]
+
+
+def test_between_rings_only_an_answer_to_the_alarm_needs_no_wake_word():
+    world = World(ASLEEP).local
+    world.world.remind_now("tea")
+    run_until(world, lambda: rings(world))
+    say(world, "set gauge to 5")
+    run_until(world, lambda: rings(world) == 2)
+    say(world, "snooze")
+    say(world, "set gauge to 6", after_s=5)
+    world.clock.run(20)
+    assert [call.name for call, _ in world.calls] == ["snooze_alarm"] and rings(world) == 2
+
+
+def test_the_reminder_of_a_frozen_client_moves_to_the_speaker(world):
+    client = world.world.join()
+    client.is_frozen = True
+    client.request(partial(Turn, Kind.TYPED, "remind 5"))
+    world.clock.run(30)
+    assert "Reminder: job5." in world.played()
+
+
+def test_without_a_voice_an_alarm_is_a_tone_and_a_reminder_is_told_later(world):
+    tones = []
+    audio_out = world.processes["audio_out"]
+    handle = audio_out.handle
+    audio_out.handle = lambda message: tones.append(message) if isinstance(message, Cue) else handle(message)
+    world.kill("tts", noticed_after_s=0.01, loading_s=30)
+    world.world.remind_now("tea")
+    world.clock.run(10)
+    world.tell(events.Interrupt())
+    world.clock.run(30)
+    assert [tone.name for tone in tones] == ["alarm"] * 3 and "tea" in world.world.skills.notices()[0].words
 
 
 def test_a_reset_just_after_a_question_holds_nothing_up(world):

@@ -6,10 +6,8 @@ import pytest
 import uvloop
 
 from benchmarks.realtime import free_port
-from fastvoice import config, models
 from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.routing import Router
-from fastvoice.dialogue.routing.home import COMMAND, Match
+from fastvoice.dialogue.routing.home import COMMAND, QUESTION, Match
 from fastvoice.dialogue.routing.house import Entity, House
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools.toolbox import ToolRunner
@@ -18,6 +16,7 @@ from stages.language import load_language
 from stages.messages.writing import ToolCall, ToolSpec
 from tests.servers import HomeServer
 from tests.support import built_in_skills, settings
+from tests.talk import Talk, router_with
 
 ENTITIES = [
     Entity("light.desk", ("Desk Lamp",), ("Study",)),
@@ -27,18 +26,19 @@ ENTITIES = [
     Entity("cover.blind", ("Study Blind",), ("Study",), "blind"),
     Entity("alarm_control_panel.house", ("Burglar Alarm",)),
     Entity("scene.arrive", ("Homecoming",), members=("light.hall", "lock.front")),
+    Entity("cover.tor", ("Hoftor",)),
+    Entity("cover.attic", ("Attic Window",)),
+    Entity("switch.relay", ("Gate Opener",)),
+    Entity("script.welcome", ("Welcome",)),
+    Entity("script.tidy", ("Tidy",)),
+    Entity("media_player.study", ("Study",), ("Study",)),
 ]
-MCP_OFF = ToolSpec("intent__HassTurnOff", "Turns off a device.", {"properties": {"area": {"type": "string"}}})
 
 
 @pytest.fixture(scope="module")
 def router():
     flags = {"tools.home_assistant": {"url": "http://127.0.0.1:1", "token_file": "unread"}}
-    tools = models.prepare(config.load(None, config.nest(flags)), ["tools"]).settings.tools
-    router = Router(tools, load_language(), skills := built_in_skills())
-    router.load()
-    router.use_tools(skills.specs, House(ENTITIES, [], load_language()))
-    return router
+    return router_with(changes=flags | {"tools.trust": ["script.tidy"]}, house=House(ENTITIES, [], load_language()))
 
 
 def plan(router, sentence, match=None, context=None):
@@ -68,6 +68,12 @@ def test_ordinary_questions_and_our_own_skills_do_not_wait_for_it(router, home, 
         ("Turn off everything in the hall", None, True),
         ("Disarm the burglar alarm", None, True),
         ("Disarm the alarm", Match(""), True),
+        ("Good night, house", Match(""), True),
+        ("Open the Hoftor", Match("HassTurnOn", ("cover.tor",)), True),
+        ("Open the attic window", Match("HassTurnOn", ("cover.attic",)), False),
+        ("Turn on the gate opener", Match("HassTurnOn", ("switch.relay",)), True),
+        ("Run welcome", Match("HassTurnOn", ("script.welcome",)), True),
+        ("Run tidy", Match("HassTurnOn", ("script.tidy",)), False),
     ],
 )
 def test_opening_the_house_needs_a_yes(router, home, sentence, match, needs_a_yes):
@@ -77,9 +83,43 @@ def test_opening_the_house_needs_a_yes(router, home, sentence, match, needs_a_ye
 
 
 @pytest.mark.models
-@pytest.mark.parametrize(("area", "needs_a_yes"), [("Hall", True), ("Study", False), ("Nowhere", True)])
-def test_so_it_does_through_its_mcp_tools(router, area, needs_a_yes):
-    assert router._needs_a_yes(ToolCall(MCP_OFF.name, {"area": area})) == needs_a_yes
+@pytest.mark.parametrize(
+    ("name", "area", "needs_a_yes"),
+    [
+        ("intent__HassTurnOff", "Hall", True),
+        ("intent__HassTurnOff", "Study", False),
+        ("intent__HassTurnOff", "Nowhere", True),
+        ("script__welcome", "Study", True),
+    ],
+)
+def test_so_it_does_through_its_mcp_tools(router, name, area, needs_a_yes):
+    tools = [ToolSpec(each, "", {}, server="house") for each in ("intent__HassTurnOff", "script__welcome")]
+    guards = router.extended(tools)._guards
+    assert guards._needs_a_yes(ToolCall(name, {"area": area}), question="") == needs_a_yes
+
+
+def takes_anything_for_a_command(sentence):
+    if sentence.startswith(("are the", "what is the state")):
+        return Match("HassGetState")
+    return Match("HassTurnOn", ("media_player.study",))
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("conversation", "sent"),
+    [
+        ("Did you unlock the front door?", (QUESTION, "what is the state of the front door")),
+        ("Are the hall lights on? | And the study", (QUESTION, "are the study lights on")),
+        ("Turn on the hall lights | And the study", (COMMAND, "turn on the study lights")),
+        ("Turn on the desk lamp | Turn it up", (COMMAND, "turn desk lamp up")),
+        ("Why is the desk lamp on?", None),
+        ("The study", None),
+        ("The hall light is on", None),
+    ],
+)
+def test_only_a_command_is_sent_where_it_can_act(router, home, conversation, sent):
+    calls = Talk(router, recognise=takes_anything_for_a_command)(*conversation.split(" | "))
+    assert [(name, arguments["text"]) for name, arguments in calls] == ([sent] if sent else [])
 
 
 @pytest.mark.models
@@ -135,7 +175,7 @@ def linked(url, token_file, use):
 
 
 async def warnings_and_a_command(runner):
-    return runner.warnings, await runner.run(ToolCall(COMMAND, {"text": "turn on the desk lamp"}), [])
+    return runner.warnings, await runner.run(ToolCall(COMMAND, {"text": "turn on the desk lamp"}))
 
 
 def test_names_are_refreshed_and_asking_does_not_act(home):

@@ -130,7 +130,7 @@ def test_records_from_a_newer_release_are_kept_aside(home):
 def test_an_impossible_process_id_does_not_stop_the_start(home, pid):
     (home / "children.json").write_text(json.dumps({"version": 1, "started": {pid: 1.0}}))
     with instance.only_daemon():
-        assert list(home.glob("children.json.*.unreadable"))
+        assert instance.is_locked()
 
 
 def test_text_never_becomes_a_terminal_escape():

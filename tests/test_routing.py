@@ -1,7 +1,5 @@
 """Conversations through the real router, embeddings, skills and example home. No language model is needed."""
 
-import asyncio
-import importlib
 import re
 
 import pytest
@@ -10,27 +8,14 @@ from hypothesis import strategies as st
 
 from benchmarks.clips import TEXTS, read_rows
 from benchmarks.tool_calls import OWN_COMMANDS, essence, expected_call, made_up_tools, spellings
-from fastvoice import BadInput, config, models
+from fastvoice import BadInput
+from fastvoice.announcements import Alarm
 from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.events import Alarm
-from fastvoice.dialogue.routing import Router
-from fastvoice.dialogue.turn import Kind, Outcome, Reply, Turn
-from fastvoice.tools.connection import spec_of
-from fastvoice.tools.skills import timers
 from stages.language import load_language
-from stages.messages.speaking import Played
 from stages.messages.writing import ToolCall, ToolSpec
-from tests.support import built_in_skills
+from tests.talk import SKILLS, TEXT, Talk, example_tools, router_with, tool
 
 pytestmark = pytest.mark.models
-SKILLS = built_in_skills()
-TEXT = {"type": "string"}
-
-
-def tool(name, description, changes=True, **properties):
-    return ToolSpec(name, description, {"properties": properties, "required": list(properties)}, changes)
-
-
 USERS_TOOLS = [
     tool("feed_cat", "Give the cat a meal."),
     tool("play_music", "Play music of a genre.", genre=TEXT),
@@ -40,33 +25,8 @@ USERS_TOOLS = [
 
 
 @pytest.fixture(scope="module")
-def example_tools():
-    servers = (importlib.import_module(f"examples.{name}").server for name in ("smart_home", "weather"))
-    return [spec_of(tool) for server in servers for tool in asyncio.run(server.list_tools())]
-
-
-@pytest.fixture(scope="module")
-def router(example_tools):
-    router = Router(models.prepare(config.load(), ["tools"]).settings.tools, load_language(), SKILLS)
-    router.load()
-    router.use_tools([*SKILLS.specs, *example_tools, *USERS_TOOLS])
-    return router
-
-
-class Talk:
-    def __init__(self, router):
-        self.router, self.context = router, Context()
-
-    def __call__(self, *sentences):
-        """The calls that the last sentence led to. `reply` then has the fixed words."""
-        built_in = {spec.name for spec in SKILLS.specs}
-        for sentence in sentences:
-            self.plan = plan = self.router.route(sentence, self.context, history=[])
-            self.reply = " ".join([*(SKILLS.run(call, []) for call in plan.calls if call.name in built_in), plan.words])
-            turn = Turn(Kind.TYPED, sentence, reply=Reply(plan=plan, written=self.reply), calls=list(plan.calls))
-            turn.outcome, turn.played = Outcome.ANSWERED, Played(0, self.reply or "…", interrupted=False)
-            self.context.follow(turn, now=0)
-        return [(call.name, call.arguments) for call in plan.calls]
+def router():
+    return router_with([*example_tools(), *USERS_TOOLS])
 
 
 @pytest.fixture
@@ -81,7 +41,8 @@ def right_commands(router, file):
             for text in (
                 spellings(command["text"])[:2] if "Timer" not in command["intent"] else spellings(command["text"])
             ):
-                made = [essence((call.name, call.arguments)) for call in router.route(text, Context(), []).calls]
+                plan = router.route(text, Context(), [])
+                made = [essence((call.name, call.arguments)) for call in (*plan.calls, *plan.proposed)]
                 assert made in ([], [essence(wanted)]), text
                 right, total = right + bool(made), total + 1
     return right / total
@@ -155,7 +116,7 @@ LIGHTS = {"device": "lights", "area": "office"}
         ("Turn on the kitchen lights | And the office", [("turn_on", LIGHTS)]),
         ("Is the front door locked?", [("get_state", {"device": "front door"})]),
         ("Is the front door locked? | Lock it", [("turn_on", {"device": "front door"})]),
-        ("Open the door | The garage one", [("turn_on", {"device": "garage door"})]),
+        ("Open the door | The garage one | Yes", [("turn_on", {"device": "garage door"})]),
         ("Change the office's color | Green", [("set_color", {"color": "green", "area": "office"})]),
         ("Office lights off, and what time is it?", [("turn_off", LIGHTS), ("get_time", {})]),
         ("Paint the office blue | Yes", [("set_color", {"color": "blue", "area": "office"})]),
@@ -199,7 +160,7 @@ def test_these_change_nothing(talk, conversation):
 def test_stop_and_snooze_mean_what_is_ringing(talk):
     talk("Set a pasta timer for 9 minutes")
     talk.context.rang(Alarm("key", "", "timer", {"name": ""}), now=0)
-    assert talk("Stop the timer") == [] and timers.running()
+    assert talk("Stop the timer") == [] and SKILLS.timer_names()
     talk.context.rang(Alarm("key", "", "alarm", {"text": "stir"}), now=0)
     assert talk("Snooze for five minutes") == [("snooze_alarm", {"seconds": 300, "text": "stir"})]
 
@@ -217,10 +178,10 @@ def test_the_models_values_must_be_the_users_words(talk):
     assert (invented.calls, invented.words) == ((), "What recipient?")
 
 
-def test_ordinary_questions_reach_the_model_even_among_200_tools(router, home, example_tools):
+def test_ordinary_questions_reach_the_model_even_among_200_tools(router, home):
     router.use_tools([*SKILLS.specs, *made_up_tools(200)])
     plans = {text: router.route(text, Context(), []) for text in TEXTS["ordinary"]}
-    router.use_tools([*SKILLS.specs, *example_tools, *USERS_TOOLS])
+    router.use_tools([*SKILLS.specs, *example_tools(), *USERS_TOOLS])
     assert [text for text, plan in plans.items() if plan.words or plan.shortlist] == []
 
 

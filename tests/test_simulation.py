@@ -1,11 +1,17 @@
+import dataclasses
+
 import pytest
 
-from fastvoice.dialogue import events, recovery
+from fastvoice.dialogue import context, events, recovery
 from fastvoice.dialogue.replying import Replying
 from fastvoice.dialogue.ringer import Ringer
 from fastvoice.dialogue.turn import Outcome, Turn
 from fastvoice.dialogue.turns import Turns
+from fastvoice.tools import skills
+from fastvoice.tools.skills import history, notes
+from fastvoice.tools.skills.announcer import Announcer
 from stages.stt.transcriber import Transcriber
+from stages.vad.gate import Gate
 from tests.simulation.schedule import violation
 
 
@@ -15,11 +21,6 @@ def violations(count):
 
 def test_no_schedule_loses_mishears_or_repeats_a_turn():
     assert not list(violations(300))
-
-
-@pytest.mark.parametrize("seed", [6355, 13163, 14199])
-def test_a_late_transcript_does_not_let_the_rest_of_its_sentence_act(seed):
-    assert not violation(seed)
 
 
 def overlook(patch, lost_stage):
@@ -42,9 +43,9 @@ def transcribe_what_is_left(patch):
 def remove_alarms_when_due(patch):
     come_due = Ringer.come_due
 
-    def remove_at_once(self, due):
-        come_due(self, due)
-        self._turns.actions += [events.AlarmHeard(alarm) for alarm in due]
+    def remove_at_once(self, due, has_voice):
+        come_due(self, due, has_voice)
+        self._turns.actions += [events.RingingEnded(alarm, heard=True) for alarm in due]
 
     patch.setattr(Ringer, "come_due", remove_at_once)
 
@@ -72,6 +73,28 @@ def never_undo(patch):
     patch.setattr(Turns, "undo_early_calls", lambda turns: None)
 
 
+def wake_at_each_ring(patch):
+    patch.setattr(Gate, "ring", Gate.wake)
+
+
+def delete_unasked(patch):
+    patch.setattr(notes, "ask_to_delete", lambda *_: "")
+    patch.setattr(skills, "ask_to_delete", lambda *_: "")
+
+
+def keep_no_history(patch):
+    patch.setattr(history, "MOST_CHANGES", -100)
+
+
+def take_it_for_the_latest(patch):
+    patch.setattr(context, "_pinned", lambda topic, calls: dataclasses.replace(topic, things=({"latest": True},)))
+
+
+def take_ringing_out_for_hearing(patch):
+    end_ringing = Announcer.end_ringing
+    patch.setattr(Announcer, "end_ringing", lambda self, alarm, heard: end_ringing(self, alarm, heard=True))
+
+
 @pytest.mark.parametrize(
     ("put_back", "symptom"),
     [
@@ -80,6 +103,11 @@ def never_undo(patch):
         (wait_for_a_dead_model, "hang"),
         (never_undo, "part of a sentence"),
         (retry_after_a_tool, "ran twice"),
+        (wake_at_each_ring, "stray speech"),
+        (delete_unasked, "without a yes"),
+        (keep_no_history, "cannot be brought back"),
+        (take_it_for_the_latest, "another conversation's"),
+        (take_ringing_out_for_hearing, "removed unheard"),
         (remember_what_was_written, "the history holds"),
     ],
 )

@@ -39,7 +39,7 @@ def run_tools(changes, *requests):
     async def run():
         runner, tasks = ToolRunner(settings(changes).tools, built_in_skills(), lambda: None), Tasks()
         await runner.connect(tasks)
-        results = [await runner.run(ToolCall(*request), replaces=[]) for request in requests]
+        results = [await runner.run(ToolCall(*request)) for request in requests]
         await tasks.cancel()
         return runner, results
 

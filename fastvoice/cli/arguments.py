@@ -19,6 +19,7 @@ COMMANDS = {
     "voices": ("voices:voices", "list the voices, or hear one"),
     "tools": ("skills:tools", "list the tools, or show how a sentence would be routed"),
     "timers": ("skills:timers", "list timers, alarms and reminders"),
+    "undo": ("skills:undo", "take back the last change to timers, alarms, lists or notes"),
     "daemon": ("lifecycle:daemon", "run in the foreground, for a service manager"),
     "start": ("lifecycle:start", "start the daemon and wait until it is ready"),
     "stop": ("lifecycle:stop", "end the daemon"),

@@ -1,4 +1,4 @@
-"""tools and timers."""
+"""tools, timers and undo."""
 
 import contextlib
 import json
@@ -10,17 +10,18 @@ import uvloop
 
 from fastvoice import models
 from fastvoice.cli.arguments import configuration
-from fastvoice.cli.output import show_json, show_table
+from fastvoice.cli.output import printable, show_json, show_table
 from fastvoice.dialogue.routing import Router
 from fastvoice.gateways.control import client
 from fastvoice.gateways.control.protocol import OtherSettings, Request
 from fastvoice.gateways.limits import checked_text
 from fastvoice.runtime.tasks import Tasks
-from fastvoice.tools import skills
 from fastvoice.tools.describe import describe_tools
-from fastvoice.tools.skills.voice import VoiceControl
+from fastvoice.tools.skills import Skills, alarms
+from fastvoice.tools.skills.timers import TIMERS
 from fastvoice.tools.toolbox import ToolRunner
 from stages.language import load_language
+from stages.messages.writing import ToolCall
 from stages.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ def _describe(arguments: Namespace, sentence: str | None) -> dict[str, Any]:
 
 
 async def _describe_here(settings: Settings, sentence: str | None) -> dict[str, Any]:
-    built_in = skills.Skills(VoiceControl(settings.tts, lambda tune: None))
+    built_in = Skills(settings.tts)
     runner = ToolRunner(settings.tools, built_in, on_change=lambda: None)
     router = Router(settings.tools, load_language(), built_in)
     tasks = Tasks()
@@ -68,14 +69,17 @@ async def _describe_here(settings: Settings, sentence: str | None) -> dict[str, 
 
 
 def timers(arguments: Namespace) -> None:
-    configuration(arguments)
-    running, entries = skills.timers.running(), skills.alarms.stored()
+    skills = Skills(configuration(arguments).settings.tts)
+    for warning in skills.announcer.warnings():
+        log.warning(warning)
+    state = skills.state()
+    running, entries = state.read(TIMERS), alarms.in_order(state)
     if arguments.json:
         for timer in running:
             about = {
                 "name": timer.name,
                 "seconds": timer.seconds,
-                "left_s": round(timer.left_s),
+                "left_s": round(timer.left_s(state.time)),
                 "paused": timer.paused,
             }
             show_json({"kind": "timer", **about})
@@ -83,7 +87,19 @@ def timers(arguments: Namespace) -> None:
             at = entry.local.isoformat(timespec="seconds")
             show_json({"kind": entry.kind, "at": at, "days": entry.days, "text": entry.text})
     elif running or entries:
-        rows = [("timer", timer.describe()) for timer in running]
-        show_table(rows + [(entry.kind, entry.describe()) for entry in entries])
+        rows = [("timer", timer.describe(state.time)) for timer in running]
+        show_table(rows + [(entry.kind, entry.describe(state.now)) for entry in entries])
     else:
         print("There are no timers, alarms or reminders.")
+
+
+def undo(arguments: Namespace) -> None:
+    skills = Skills(configuration(arguments).settings.tts)
+    try:
+        result = client.send(Request("undo"))
+    except client.NoDaemon:
+        result = {"reply": skills.run(ToolCall("undo", {"anyones": True}))}
+    if arguments.json:
+        show_json(result)
+    else:
+        print(printable(result["reply"]))

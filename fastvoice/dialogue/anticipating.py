@@ -58,6 +58,6 @@ class Anticipating:
             turns.send("llm", Read(history, turn.text, epoch, draft, turns.manner.instructions))
 
     def _prevoice(self, plan: Plan) -> None:
-        words = self._turns.router.foresee(plan.calls[0]) if plan.calls else plan.words
+        words = self._turns.router.foresee(plan.calls[0], self._turns.context) if plan.calls else plan.words
         if phrases := Chunker(self._settings.tts, self._language).split(words):
             self._turns.send("tts", Prevoice(phrases[0].spoken))

@@ -3,21 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fastvoice.announcements import Alarm, Notice
 from fastvoice.dialogue.routing.home import Matches
 from fastvoice.dialogue.turn import Turn
 from stages.messages import Message
 from stages.messages.writing import ToolCall
-
-
-@dataclass(frozen=True)
-class Alarm:
-    """Something that has come due."""
-
-    key: str
-    words: str
-    event: str  # with `details`, what subscribers are told
-    details: dict[str, Any]
-
 
 # Events
 
@@ -30,6 +20,7 @@ class Requested:
 @dataclass
 class Interrupt:
     only: Turn | None = None
+    acknowledges: bool = True  # an alarm that is ringing
 
 
 @dataclass
@@ -41,6 +32,7 @@ class Reset:
 class Tick:
     due: list[Alarm] | None  # None when nobody has looked
     slept_s: float = 0  # the monotonic clock stands still while the machine sleeps
+    has_voice: bool = True  # or else alarms ring as a tone
 
 
 @dataclass
@@ -89,6 +81,7 @@ class RunTool:
 
     call: ToolCall
     replaces: list[ToolCall]  # made for the first part of the sentence; undo them if that is possible
+    earlier: list[ToolCall]  # of this turn
 
 
 @dataclass
@@ -121,8 +114,14 @@ class Finished:
 
 
 @dataclass
-class AlarmHeard:
+class RingingEnded:
     alarm: Alarm
+    heard: bool  # or else it must be told later
 
 
-Action = Send | RunTool | UndoTool | Consult | Publish | Finished | AlarmHeard
+@dataclass
+class Told:
+    notice: Notice
+
+
+Action = Send | RunTool | UndoTool | Consult | Publish | Finished | RingingEnded | Told

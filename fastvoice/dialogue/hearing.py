@@ -13,6 +13,7 @@ from stages.settings import Settings
 AFTERTHOUGHT_S = 3
 ONSET_LAG_S = 0.4  # how late the VAD can notice speech
 ECHO_SHARE = 0.7
+FOR_AN_ALARM = Remark.STOPS | Remark.DISMISSES | Remark.SNOOZES
 HALF_HEARD = "only part of the sentence was heard"
 
 
@@ -50,7 +51,7 @@ class Hearing:
             self._floor.close(transcript.epoch)
         elif not transcript.whole:
             self._reject(turn, transcript.epoch)
-        elif not turn.opening and not self._is_for_us(transcript):
+        elif self._is_stray(transcript) or not (turn.opening or self._is_for_us(transcript)):
             self._ignore(turn, transcript.epoch)
         elif not turn.addressed and self._lacks_its_start(transcript.utterance):
             self._reject(turn, transcript.epoch)
@@ -98,6 +99,10 @@ class Hearing:
     def _find(self, number: int) -> Turn | None:
         return next((turn for turn in self._turns.open if turn.utterance and turn.utterance.number == number), None)
 
+    def _is_stray(self, transcript: Transcript) -> bool:
+        """It was let in only because an alarm rings, and says something else."""
+        return transcript.utterance.only_for_alarm and not self._language.remark(transcript.text) & FOR_AN_ALARM
+
     def _is_for_us(self, transcript: Transcript) -> bool:
         text, utterance = transcript.text, transcript.utterance
         speaking = self._turns.on_the_floor
@@ -106,6 +111,8 @@ class Hearing:
         if not text or (utterance.maybe_echo and speaking and is_echo(text, speaking.reply.written)):
             return False
         remark = self._language.remark(text)
+        if Remark.DISMISSES in remark and speaking and speaking.cue == "alarm":
+            return True
         awaits_yes = (
             speaking and (speaking.reply.plan.proposed or speaking.reply.cut_short)
         ) or self._turns.context.expects_answer
@@ -164,7 +171,7 @@ class Hearing:
         remark = self._language.remark(transcript.text)
         if not self._merge_s or previous.incomplete or previous.outcome is Outcome.DISMISSED:
             return False
-        if Remark.STOPS in remark or utterance.recording != previous.utterance.recording:
+        if Remark.STOPS in remark or utterance.only_for_alarm or utterance.recording != previous.utterance.recording:
             return False
         if previous.reply.plan.proposed and remark & (Remark.AGREES | Remark.DECLINES):
             return False

@@ -85,6 +85,8 @@ class Dialogue:
                 event.turn.arrived_at = self._turns.now
                 self._turns.open.append(event.turn)
             case events.Interrupt():
+                if event.acknowledges and self._is_meant_for_alarm(event.only):
+                    self._turns.acknowledged_at = self._turns.now
                 self._interrupt(event.only)
             case events.Reset():
                 self._reset()
@@ -92,7 +94,7 @@ class Dialogue:
                 if self.history.has_expired(self._turns.now, event.slept_s):
                     self._forget()
                 if event.due is not None:
-                    self._ringer.come_due(event.due)
+                    self._ringer.come_due(event.due, event.has_voice)
             case Adapt():
                 self._turns.manner = event.manner
                 self._anticipating.forget()
@@ -110,14 +112,18 @@ class Dialogue:
 
     def _advance(self) -> None:
         """One turn's end can start the next, so go round until nothing changes."""
-        phases = None
-        while phases != (phases := [(turn, turn.phase) for turn in self._turns.open]):
+        before = None
+        while before != self._phases():
+            before = self._phases()
             self._feeding.advance()
             self._ringer.advance()
             self._give_the_floor()
             self._turns.review_early_calls()
             self._replying.act_if_safe()
         self._anticipating.advance()
+
+    def _phases(self) -> list[tuple[Turn, Phase]]:
+        return [(turn, turn.phase) for turn in self._turns.open]
 
     def _under_way(self) -> list[Turn]:
         """Neither requests that are still queued, nor speech that is still going on."""
@@ -126,6 +132,10 @@ class Dialogue:
 
     def _queued(self) -> list[Turn]:
         return [turn for turn in self._turns.open if turn.phase is Phase.WAITING and turn.kind is not Kind.SPOKEN]
+
+    def _is_meant_for_alarm(self, cancelled: Turn | None) -> bool:
+        """A client also cancels a ring by itself, when anyone at all speaks over it."""
+        return not cancelled or (self._ringer.is_ring(cancelled) and not self._turns.of_kind(Kind.SPOKEN))
 
     def _interrupt(self, only: Turn | None = None) -> None:
         self._turns.addressed_at = self._turns.now
@@ -143,7 +153,7 @@ class Dialogue:
         self._forget()
 
     def _forget(self) -> None:
-        self._turns.context = Context()
+        self._turns.context = Context(self._turns.context.conversation)
         self.history.clear()
 
     def _give_the_floor(self) -> None:

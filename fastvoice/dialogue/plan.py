@@ -19,10 +19,13 @@ class Plan:
     words: str = ""
     chat: Exchange | None = None  # its `reply` is what has been said of it so far
     topic: Topic | None = None
+    inquires: bool = False  # the user asked a question
+    acknowledges: bool = False  # whatever is ringing
 
     # If `words` are a question
     proposed: tuple[ToolCall, ...] = ()  # to be made after a yes
     stem: str = ""  # the request, with a place for the answer
+    unclear: tuple[ToolCall, ...] = ()  # what is meant, though not yet of which thing
 
     # If the model must pick a call first, and all the above is what happens when it picks none
     shortlist: tuple[ToolSpec, ...] = ()
@@ -34,6 +37,10 @@ class Plan:
     @property
     def asks(self) -> bool:
         return bool(self.proposed or self.stem)
+
+    @property
+    def is_silent(self) -> bool:
+        return not (self.calls or self.words or self.chat or self.shortlist)
 
     @property
     def is_whole_command(self) -> bool:

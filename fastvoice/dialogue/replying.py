@@ -36,7 +36,10 @@ class Replying:
         if turn.kind is Kind.ANNOUNCEMENT:
             self._follow(turn, Plan(words=turn.text))
             return
-        self._follow(turn, self._turns.router.route(turn.text, turns.context, turns.history.exchanges))
+        if turn.only_for_alarm:
+            self._follow(turn, turns.router.answer_alarm(turn.text, turns.context))
+        else:
+            self._follow(turn, turns.router.route(turn.text, turns.context, turns.history.exchanges))
 
     def act_if_safe(self) -> None:
         """No tool runs while the user may still be speaking, and no change lasts until that is certain."""
@@ -110,8 +113,7 @@ class Replying:
             turn.ended_at = turn.ended_at or self._turns.now  # the report overtook the VAD's
             if turn.outcome is Outcome.INTERRUPTED:  # too late to cut anything off
                 turn.outcome = None
-        nothing_to_answer = turn.reply.plan == Plan()
-        self._turns.end(turn, Outcome.DISMISSED if nothing_to_answer else Outcome.ANSWERED)
+        self._turns.end(turn, Outcome.DISMISSED if turn.reply.plan.is_silent else Outcome.ANSWERED)
 
     def _answering(self, epoch: int) -> Turn | None:
         turn = self._turns.on_the_floor
@@ -143,6 +145,9 @@ class Replying:
         data = [call for call in turn.calls if call.ok and _is_data(call.result)]
         results = [self._told(call, plan.focus) for call in turn.calls if call not in data]
         words = " ".join([*results, plan.words]).strip()
+        if turn.is_question and not (plan.is_silent or turn.only_for_alarm):
+            turn.reply.notices = self._turns.router.notices()
+            words = " ".join([*(n.words for n in turn.reply.notices if n.words not in words), words]).strip()
         if data:
             self._write(turn, Exchange(turn.text, "", data), history=[], opening=words)
         elif plan.chat:
@@ -171,7 +176,9 @@ class Replying:
             call.ok = False
             call.result = self._language.say("tool.unfinished")
             self._running.append(call)
-            self._turns.actions.append(RunTool(call, replaced))
+            self._turns.actions.append(RunTool(call, replaced, turn.calls[:-1]))
+            if self._turns.router.changes(call) and not self._turns.router.can_undo(call):
+                self._turns.context.last_change_was_outside = True
         elif not any(made_already is running for running in self._running):
             self._proceed(turn)
 

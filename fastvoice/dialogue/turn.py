@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from fastvoice.announcements import Notice
 from fastvoice.dialogue.plan import Plan
 from stages.messages import Timeline
 from stages.messages.hearing import Utterance
@@ -75,6 +76,7 @@ class Reply:
     plan: Plan = field(default_factory=Plan)
     calls_due: list[ToolCall] = field(default_factory=list)
     by_model: bool = False  # the model is at work on it
+    notices: list[Notice] = field(default_factory=list)  # said before all else
     opening: str = ""  # fixed words before the model's
     cut_short: bool = False  # the model had more to say
     broke_off: bool = False  # the model failed
@@ -126,6 +128,10 @@ class Turn:
     @property
     def user_may_go_on(self) -> bool:
         return self.kind is Kind.SPOKEN and not self.ended_at
+
+    @property
+    def only_for_alarm(self) -> bool:
+        return bool(self.utterance and self.utterance.only_for_alarm)
 
     @property
     def is_question(self) -> bool:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from fastvoice.announcements import Notice
 from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.events import Action, Finished, Publish, Send, UndoTool
+from fastvoice.dialogue.events import Action, Finished, Publish, Send, Told, UndoTool
 from fastvoice.dialogue.history import History
 from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Silence, Turn
@@ -28,8 +29,8 @@ class Turns:
         self.actions: list[Action] = []
         self.now = 0.0
         self.addressed_at = 0.0  # when the user last made themselves known
-        self.told_to_stop_at = 0.0
-        self.context = Context()
+        self.acknowledged_at = 0.0  # when they last told an alarm to stop
+        self.context = Context(conversation)
         self.acted_early: Turn | None = None  # its calls stand only if the silence after it lasts
         self._conversation = conversation
         self._language = language
@@ -106,8 +107,9 @@ class Turns:
             self.send("audio_out", Cue("error"))
         if turn.is_question:
             self.addressed_at = self.now
-            if turn.outcome is Outcome.DISMISSED:
-                self.told_to_stop_at = self.now
+        if _acknowledges(turn):
+            self.acknowledged_at = self.now
+        self.actions += [Told(notice) for notice in _notices_heard(turn)]
         if not turn.forgotten:
             self._remember(turn)
         if self._invites_answer(turn):
@@ -132,3 +134,16 @@ class Turns:
         if turn.played.text:
             self.history.keep_fresh(self.now)
         self.context.follow(turn, self.now)
+
+
+def _acknowledges(turn: Turn) -> bool:
+    """Snoozing counts only if it worked."""
+    plan = turn.reply.plan
+    was_carried_out = len(turn.calls) == len(plan.calls) and all(call.ok for call in turn.calls)
+    return plan.acknowledges and turn.is_question and was_carried_out
+
+
+def _notices_heard(turn: Turn) -> list[Notice]:
+    notices = turn.reply.notices
+    was_heard = len(turn.played.text.split()) >= sum(len(notice.words.split()) for notice in notices)
+    return notices if was_heard or turn.outcome is Outcome.ANSWERED else []

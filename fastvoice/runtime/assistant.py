@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Collection
 from typing import Any, Self
 
+from fastvoice.announcements import Alarm
 from fastvoice.dialogue import events, report
 from fastvoice.dialogue.machine import Dialogue
 from fastvoice.dialogue.routing import Router
@@ -17,9 +18,7 @@ from fastvoice.runtime.guests import Guests
 from fastvoice.runtime.supervisor import Supervisor
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.storage.clocks import SleepMeter
-from fastvoice.tools import skills
-from fastvoice.tools.skills.common import asking
-from fastvoice.tools.skills.voice import VoiceControl
+from fastvoice.tools.skills import Skills, voice
 from fastvoice.tools.toolbox import ToolRunner
 from fastvoice.tools.vocabulary import expected_words
 from stages.language import load_language
@@ -27,10 +26,11 @@ from stages.messages import LOCAL, Message
 from stages.messages.health import Faulted, Problem
 from stages.messages.hearing import Ended, Expect, Microphone
 from stages.messages.serving import RecogniserLost
-from stages.messages.speaking import Tune
+from stages.messages.writing import ToolCall
 from stages.wiring import GATEWAY, STAGES
 
 TICK_S = 0.5
+TIDY_EVERY_S = 60
 RECENT_TURNS = 200
 
 log = logging.getLogger(__name__)
@@ -45,10 +45,9 @@ class Assistant:
         self.language = load_language()
         self.supervisor = Supervisor(self.settings, self, stages)
         self.tasks = Tasks()
-        self._voice = VoiceControl(self.settings.tts, self._tune_voice)
-        built_in = skills.Skills(self._voice)
-        self.tools = ToolRunner(self.settings.tools, built_in, self._share_tools)
-        self.router = Router(self.settings.tools, self.language, built_in)
+        self.skills = Skills(self.settings.tts)
+        self.tools = ToolRunner(self.settings.tools, self.skills, self._share_tools)
+        self.router = Router(self.settings.tools, self.language, self.skills)
         self.dialogues: dict[int, Dialogue] = {}
         self.latencies_ms: dict[int, deque[dict[str, float]]] = {}  # of each conversation's recent turns
         self.open_dialogue(LOCAL)
@@ -60,7 +59,7 @@ class Assistant:
         self._microphone = False
         self._state = ""
         self._expected = Expect("", [])
-        self._loop = asyncio.get_running_loop()
+        self._tune = voice.tune(self.skills.state())
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -71,6 +70,7 @@ class Assistant:
             stack.push_async_callback(assistant.tasks.cancel)
             assistant.tasks.supervise("watching the stages", assistant.supervisor.watch)
             assistant.tasks.supervise("watching the timers", assistant._tick)
+            assistant.tasks.supervise("tidying the files", assistant._tidy)
             if "llm" in stages:  # meanwhile, the stages load
                 await asyncio.to_thread(assistant.router.load)
                 await assistant.tools.connect(assistant.tasks, assistant.settings.stt.language)
@@ -110,8 +110,15 @@ class Assistant:
         self.tell(LOCAL, events.Requested(turn))
         await over.wait()
 
-    def interrupt(self) -> None:
-        self.tell(LOCAL, events.Interrupt())
+    def interrupt(self, acknowledges: bool = True) -> None:
+        self.tell(LOCAL, events.Interrupt(acknowledges=acknowledges))
+
+    async def undo(self) -> str:
+        """The last change that any conversation made."""
+        reply = await asyncio.to_thread(self.skills.run, ToolCall("undo", {"anyones": True}))
+        self._share_tune()
+        self._share_vocabulary()
+        return reply
 
     def reset(self) -> None:
         self.tell(LOCAL, events.Reset())
@@ -126,7 +133,7 @@ class Assistant:
         if stage == "stt":
             return [self._expected]
         if stage == "tts":
-            return [self._voice.tune]
+            return [self._tune]
         return [Microphone(self._microphone, after_fault)] if stage == "vad" else []
 
     def on_change(self) -> None:
@@ -193,14 +200,17 @@ class Assistant:
             case events.RunTool():
                 self.tasks.spawn(self._run_tool(conversation, action))
             case events.UndoTool():
-                self.tasks.spawn(self.tools.undo(action.call))
+                self.tasks.spawn(self._undo_tool(action.call))
             case events.Consult():
                 self.tasks.spawn(self._consult(conversation, action))
             case events.Publish():
                 self.publish(action.event, **action.details, **_naming(conversation))
-            case events.AlarmHeard():
+            case events.RingingEnded():
                 with contextlib.suppress(OSError):  # the dialogue asks again for as long as it stays due
-                    skills.heard(action.alarm)
+                    self.skills.announcer.end_ringing(action.alarm, action.heard)
+            case events.Told():
+                with contextlib.suppress(OSError):  # it is then told again
+                    self.skills.announcer.told(action.notice)
             case events.Finished():
                 self._finish(conversation, action.turn)
 
@@ -219,12 +229,18 @@ class Assistant:
             self._share_vocabulary()
 
     async def _run_tool(self, conversation: int, action: events.RunTool) -> None:
-        asking.set(conversation)
+        for replaced in action.replaces:
+            await self.tools.undo(replaced)
         if (guest := self.guests.get(conversation)) and guest.runs(action.call):
             ok, result = await guest.call(action.call, self.settings.tools.timeout_s)
         else:
-            ok, result = await self.tools.run(action.call, action.replaces)
+            ok, result = await self.tools.run(action.call, conversation, action.earlier)
+        self._share_tune()
         self.tell(conversation, events.ToolFinished(action.call, ok, result))
+
+    async def _undo_tool(self, call: ToolCall) -> None:
+        await self.tools.undo(call)
+        self._share_tune()
 
     async def _consult(self, conversation: int, action: events.Consult) -> None:
         matches = None
@@ -236,18 +252,26 @@ class Assistant:
     async def _tick(self) -> None:
         sleep = SleepMeter()
         while True:
-            on_duty = self.settings.tools.enabled and self.supervisor.state == "ready" and self.rings_alarms()
-            due: list[events.Alarm] | None = None
+            on_duty = self.settings.tools.enabled and self._is_up("audio_out") and self.rings_alarms()
+            due: list[Alarm] | None = None
             try:
-                due = skills.due() if on_duty else None
+                due = self.skills.announcer.due() if on_duty else []
             finally:  # time passes for the dialogue even if the timers cannot be read
                 self._pass_time(due, sleep.read_s())
             await asyncio.sleep(TICK_S)
 
-    def _pass_time(self, due: list[events.Alarm] | None, slept_s: float) -> None:
+    def _is_up(self, stage: str) -> bool:
+        return stage in self.supervisor.processes and self.supervisor.processes[stage].state == "ready"
+
+    def _pass_time(self, due: list[Alarm] | None, slept_s: float) -> None:
         for conversation in self.dialogues:
-            here = due and [alarm for alarm in due if self.guests.where_to_ring(alarm) == conversation]
-            self.tell(conversation, events.Tick(here, slept_s))
+            here = due and [alarm for alarm in due if alarm.rings_in(self.guests.that_can_ring) == conversation]
+            self.tell(conversation, events.Tick(here, slept_s, has_voice=self._is_up("tts")))
+
+    async def _tidy(self) -> None:
+        while True:
+            await asyncio.to_thread(self.skills.announcer.tidy)
+            await asyncio.sleep(TIDY_EVERY_S)
 
     def _share_tools(self) -> None:
         self.router.use_tools(self.tools.specs, self.tools.house)
@@ -257,12 +281,16 @@ class Assistant:
     def _share_vocabulary(self) -> None:
         if not self.settings.stt.bias:
             return
-        if (expected := expected_words(self.tools.specs, self.language, self.tools.house)) != self._expected:
+        if (
+            expected := expected_words(self.tools.specs, self.language, self.tools.house, self.skills)
+        ) != self._expected:
             self._expected = expected
             self.supervisor.send("stt", expected)
 
-    def _tune_voice(self, tune: Tune) -> None:
-        self._loop.call_soon_threadsafe(self.supervisor.send, "tts", tune)  # skills run on another thread
+    def _share_tune(self) -> None:
+        if (tune := voice.tune(self.skills.state())) != self._tune:
+            self._tune = tune
+            self.supervisor.send("tts", tune)
 
 
 def _naming(conversation: int) -> dict[str, int]:

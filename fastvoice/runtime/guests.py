@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from fastvoice.dialogue import events
 from fastvoice.dialogue.turn import Kind, Turn
 from fastvoice.runtime.guest import Guest
-from fastvoice.tools.skills.common import say, where_set
+from fastvoice.tools.skills.common import say
 from stages.language.words import words
-from stages.messages import LOCAL, Message, serving
+from stages.messages import Message, serving
 from stages.wiring import GATEWAY, STAGES
 
 if TYPE_CHECKING:
@@ -63,9 +63,9 @@ class Guests(dict[int, Guest]):
         for guest in self.values():
             self._route(guest)
 
-    def where_to_ring(self, alarm: events.Alarm) -> int:
-        guest = self.get(where_set(alarm.key))
-        return guest.joined.conversation if guest and guest.joined.rings else LOCAL
+    @property
+    def that_can_ring(self) -> list[int]:
+        return [conversation for conversation, guest in self.items() if guest.joined.rings]
 
     def _route(self, guest: Guest) -> None:
         guest.dialogue.use_router(self._assistant.router.extended(guest.manner.tools))

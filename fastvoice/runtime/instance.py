@@ -7,12 +7,14 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
+import msgspec
 import psutil
 from msgspec import Meta, Struct
 
 from fastvoice.storage import paths
-from fastvoice.storage.stored import Store
 from stages.errors import FastVoiceError
+
+CHILDREN_FILE = "children.json"
 
 ProcessId = Annotated[int, Meta(gt=0, lt=2**31)]
 
@@ -20,9 +22,6 @@ ProcessId = Annotated[int, Meta(gt=0, lt=2**31)]
 class _Children(Struct):
     version: Literal[1] = 1
     started: dict[ProcessId, float] = {}  # the time tells a reused id
-
-
-_CHILDREN = Store("children.json", _Children)
 
 
 @contextlib.contextmanager
@@ -69,7 +68,7 @@ def only_daemon() -> Iterator[None]:
                 if not tries_left:
                     raise FastVoiceError("a daemon is running already; end it with `fastvoice stop`") from None
                 time.sleep(0.05)
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError, RecursionError):  # the file holds nothing of the user's
             _clear_leftovers()
         yield
 
@@ -80,12 +79,13 @@ def note_children(pids: Iterable[int]) -> None:
         with contextlib.suppress(psutil.Error):
             started[pid] = psutil.Process(pid).create_time()
     with contextlib.suppress(OSError):
-        _CHILDREN.write(_Children(started=started))
+        paths.write_atomically(paths.state_dir() / CHILDREN_FILE, msgspec.json.encode(_Children(started=started)))
 
 
 def _clear_leftovers() -> None:
     """Stages exit with their supervisor, unless they were frozen at the time."""
-    for pid, started in _CHILDREN.read().started.items():
+    children = msgspec.json.decode((paths.state_dir() / CHILDREN_FILE).read_bytes(), type=_Children)
+    for pid, started in children.started.items():
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)
             if abs(process.create_time() - started) < 2 and "stages" in process.cmdline():

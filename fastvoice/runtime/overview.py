@@ -7,8 +7,10 @@ from typing import Any
 from fastvoice.dialogue.turn import Phase
 from fastvoice.gateways.control.client import Conversation, Status
 from fastvoice.runtime.assistant import Assistant
+from fastvoice.storage.files import Files
 from fastvoice.storage.latency import summary
-from fastvoice.tools import skills
+from fastvoice.tools.skills import alarms, timers
+from fastvoice.tools.skills.common import State
 
 
 def conversations(assistant: Assistant) -> list[Conversation]:
@@ -27,10 +29,14 @@ def figures(assistant: Assistant) -> list[dict[str, Any]]:
 
 
 def for_the_page(status: Status) -> dict[str, Any]:
-    timers = []
+    state = State(Files(), time.time())
+    rows = []
     with contextlib.suppress(OSError):
-        timers += [{"title": t.title, "left_s": t.left_s, "paused": t.paused} for t in skills.timers.running()]
-        for entry in skills.alarms.stored():
-            timers.append({"title": entry.describe(), "left_s": max(0, entry.due_at - time.time()), "paused": False})
+        for timer in state.read(timers.TIMERS):
+            rows.append({"title": timer.title, "left_s": timer.left_s(state.time), "paused": timer.paused})
+        for entry in alarms.in_order(state):
+            rows.append(
+                {"title": entry.describe(state.now), "left_s": max(0, entry.due_at - state.time), "paused": False}
+            )
     stages = [{key: value for key, value in stage.items() if key != "pid"} for stage in status["stages"]]
-    return {"stages": stages, "warnings": status["warnings"], "timers": timers}
+    return {"stages": stages, "warnings": status["warnings"], "timers": rows}

@@ -1,12 +1,18 @@
 """Moments that can be stored, and stay a fixed time away whatever happens to the wall clock."""
 
 import functools
+import json
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
+import msgspec
 from msgspec import Struct
+
+from fastvoice.storage.formats import Content, E, Format, Row
 
 CLOCK_WAS_SET_S = 1
 
@@ -30,24 +36,47 @@ def booted_at() -> float:
     return time.time() - uptime_s()
 
 
-class Anchored(Struct, kw_only=True):
-    """A file of wall-clock times that stand for durations.
-
-    If this boot now seems to have begun at another time, the wall clock was set by the difference.
-    """
+class Anchor(Struct):
+    """When this boot began on the wall clock. If it now seems to have begun at another time, the clock was set."""
 
     boot: str = ""
     booted_at: float = 0
 
-    def is_outdated(self) -> bool:
-        return self.boot != boot_id() or abs(booted_at() - self.booted_at) > CLOCK_WAS_SET_S
+    @classmethod
+    def now(cls) -> Self:
+        return cls(boot_id(), booted_at())
 
-    def anchor(self) -> float:
-        """Returns how far the file's times must move."""
+    def shift_s(self) -> float:
+        """How far the wall clock has been set since."""
         shift_s = booted_at() - self.booted_at if self.boot == boot_id() else 0
-        self.boot = boot_id()
-        self.booted_at = booted_at()
-        return shift_s
+        return shift_s if abs(shift_s) > CLOCK_WAS_SET_S else 0
+
+    def is_outdated(self) -> bool:
+        return self.boot != boot_id() or bool(self.shift_s())
+
+
+class TimedFormat(Format[E]):
+    """Its entries' `ends_at` are wall-clock times that stand for durations, so they move when the clock is set."""
+
+    def rows(self, content: Content) -> list[Row]:
+        shift_s = msgspec.convert(content, Anchor).shift_s()
+        rows = super().rows(content)
+        keys = set()
+        for index, row in enumerate(rows):
+            if not isinstance(row, dict):
+                continue
+            if not isinstance(row.get("key"), str) or row["key"] in keys:  # version 1 of timers.json has none
+                row["key"] = f"{row.get('ends_at')}/{index}"
+            keys.add(row["key"])
+            if isinstance(row.get("ends_at"), int | float) and row["ends_at"]:
+                row["ends_at"] += shift_s
+        return rows
+
+    def is_outdated(self, raw: bytes) -> bool:
+        return msgspec.convert(json.loads(raw), Anchor).is_outdated()
+
+    def content(self, entries: Sequence[E]) -> Content:
+        return msgspec.structs.asdict(Anchor.now()) | super().content(entries)
 
 
 class SleepMeter:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastvoice.dialogue.report import KEYS
-from fastvoice.storage import stored
+from fastvoice.storage.files import set_aside
 from fastvoice.storage.paths import write_atomically
 
 HEADER = b'{"version": 1}\n'
@@ -45,7 +45,8 @@ class Records:
         if header == HEADER:
             self._records.extend(filter(None, map(_parse, lines)))
         else:
-            stored.set_aside(self._path, "unknown version")
+            set_aside(self._path)
+            self._path.unlink()
 
     def add(self, latency_ms: dict[str, float]) -> None:
         self._records.append({"time": round(time.time()), **latency_ms})

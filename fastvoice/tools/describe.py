@@ -17,9 +17,10 @@ async def describe_tools(tools: ToolRunner, router: Router, sentence: str | None
     if plan.consult:
         matches = await tools.match(plan.consult, HOME_PATIENCE_S)
         plan = router.without_home(plan) if matches is None else router.route(sentence, Context(), [], matches)
+    meant = (*plan.calls, *plan.proposed, *plan.unclear)
     return {
         "route": "tool" if plan.shortlist else plan.route,
-        "tool_calls": [{"name": call.name, "arguments": call.arguments} for call in plan.calls],
+        "tool_calls": [{"name": call.name, "arguments": call.arguments} for call in meant],
         "shortlist": [spec.name for spec in plan.shortlist],
         "reply": plan.words,
     }

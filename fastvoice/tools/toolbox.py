@@ -19,6 +19,7 @@ from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools.skills import Skills
 from fastvoice.tools.skills.common import say
 from stages.errors import FastVoiceError
+from stages.messages import LOCAL
 from stages.messages.writing import ToolCall, ToolSpec
 from stages.settings import ServerSettings, ToolSettings
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from fastvoice.tools.connection import Connection
     from fastvoice.tools.home_assistant import HomeAssistant
 
-RESERVED = ("get_time", "get_date", "set_timer", "cancel_timer", "list_timers")  # a user's tool replaces any other
 _PLAIN_SENTENCE = re.compile(r"(?:.*: )?([^\W\d_][\w ,'’%-]{3,120})\.?")
 
 log = logging.getLogger(__name__)
@@ -67,10 +67,11 @@ class ToolRunner:
 
     @property
     def specs(self) -> list[ToolSpec]:
-        """Where two servers have a tool of one name, the first is used."""
+        """Of several tools with one name, the first server's is used, and a built-in one comes last."""
         built_in = self._skills.specs if self._settings.enabled and self._settings.builtin else []
-        specs = {spec.name: spec for spec in built_in if spec.name in RESERVED}
-        for spec in (*(spec for connection in self._connections for spec in connection.specs), *built_in):
+        served = [replace(spec, server=link.name) for link in self._connections for spec in link.specs]
+        specs: dict[str, ToolSpec] = {}
+        for spec in (*served, *built_in):
             specs.setdefault(spec.name, spec)
         in_order = sorted(specs.values(), key=lambda spec: not spec.built_in)
         return [replace(spec, templates=self._settings.templates.get(spec.name, [])) for spec in in_order]
@@ -83,12 +84,15 @@ class ToolRunner:
         unknown = [entry for entry in self._settings.confirm if not any(goes_by(name, entry) for name in names)]
         unknown += [name for name in self._settings.templates if name not in names]
         found = [connection.warning for connection in self._links if connection.warning]
+        found += self._skills.announcer.warnings()
         return found + [f"the settings name a tool {name}, but there is none" for name in unknown]
 
-    async def run(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
+    async def run(
+        self, call: ToolCall, conversation: int = LOCAL, earlier: Sequence[ToolCall] = ()
+    ) -> tuple[bool, str]:
         """Whether it worked, and its result; or else one plain sentence, which may be empty. This never raises."""
         try:
-            ok, result = await self._attempt(call, replaces)
+            ok, result = await self._attempt(call, conversation, earlier)
         except jsonschema.ValidationError:
             return False, say("tool.unsuitable")
         except TimeoutError:
@@ -110,14 +114,14 @@ class ToolRunner:
     async def undo(self, call: ToolCall) -> None:
         try:
             async with self._in_order:
-                await asyncio.to_thread(self._skills.undo, call)
+                await asyncio.to_thread(self._skills.retract, call)
         except OSError:
             log.exception("the tool %s could not be undone", call.name)
 
     def _is_built_in(self, call: ToolCall) -> bool:
         return any(spec.name == call.name and spec.built_in for spec in self.specs)
 
-    async def _attempt(self, call: ToolCall, replaces: list[ToolCall]) -> tuple[bool, str]:
+    async def _attempt(self, call: ToolCall, conversation: int, earlier: Sequence[ToolCall]) -> tuple[bool, str]:
         if self.home and call.name in (COMMAND, QUESTION):
             return await self._ask_home(self.home, call.arguments["text"])
         if not (spec := next((spec for spec in self.specs if spec.name == call.name), None)):
@@ -125,7 +129,7 @@ class ToolRunner:
         jsonschema.validate(call.arguments, spec.schema, registry=Registry())  # empty: it fetches nothing
         if spec.built_in:
             async with self._in_order:
-                return True, await asyncio.to_thread(self._skills.run, call, replaces)
+                return True, await asyncio.to_thread(self._skills.run, call, conversation, earlier)
         connection = next(c for c in self._connections if any(spec.name == call.name for spec in c.specs))
         async with asyncio.timeout(self._settings.timeout_s):
             ok, result = await connection.call(call.name, call.arguments)

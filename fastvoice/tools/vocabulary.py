@@ -1,10 +1,8 @@
 """What the tools let this user say, for the recogniser."""
 
-import contextlib
-
 from fastvoice.dialogue.routing.catalogue import Tool, spaced
 from fastvoice.dialogue.routing.house import House
-from fastvoice.tools.skills import lists, timers
+from fastvoice.tools.skills import Skills
 from stages.language import Language
 from stages.messages.hearing import Expect
 from stages.messages.writing import ToolSpec
@@ -12,13 +10,14 @@ from stages.messages.writing import ToolSpec
 MOST_NAMES = 1000
 
 
-def expected_words(specs: list[ToolSpec], language: Language, house: House | None = None) -> Expect:
+def expected_words(
+    specs: list[ToolSpec], language: Language, house: House | None = None, skills: Skills | None = None
+) -> Expect:
     has_skills = any(spec.built_in for spec in specs)
     names: list[str] = []
-    if has_skills:
-        with contextlib.suppress(OSError):
-            names += [timer.title for timer in timers.running() if timer.name]
-            names += [name for title, items in lists.stored().items() for name in (title, *items)]
+    if has_skills and skills:
+        names += [language.say("timer.title", name=name) for name in skills.timer_names() if name]
+        names += [name for title, items in skills.lists().items() for name in (title, *items)]
     if house:
         names += house.vocabulary
     for spec in specs:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Set
 from enum import Flag, auto
 from typing import Protocol
 
-from stages.language.meaning import Clause, Reading, Situation, Word
+from stages.language.meaning import Clause, Reading, Situation, Thing, Word
 from stages.messages.writing import ToolCall, ToolSpec
 
 
@@ -19,6 +19,8 @@ class Remark(Flag):
     DECLINES = auto()
     ASKS_AGAIN = auto()  # for the last reply
     ASKS_FOR_MORE = auto()
+    DISMISSES = auto()  # an alarm
+    SNOOZES = auto()
 
 
 class Language(Protocol):
@@ -50,6 +52,8 @@ class Language(Protocol):
 
     def is_plain(self, clause: Clause, things: Set[str]) -> bool:
         """The command says what to do and to what, and no more. `things` are the stems in their names."""
+
+    def things_named(self, text: str) -> Thing: ...
 
     def analyse(self, text: str) -> tuple[Word, ...]:
         """For text that is no request, such as a tool's name."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import Enum, auto
+from enum import Enum, Flag, auto
 from typing import Any, Protocol
 
 from stages.messages.writing import ToolCall
@@ -35,6 +35,13 @@ class Sense(Enum):
     LESS = auto()
     CHANGE = auto()
     SHOW = auto()
+
+
+class Thing(Flag):
+    NONE = 0
+    ENTRANCE = auto()  # or what guards one: a door, a lock, a burglar alarm
+    SHADE = auto()  # it opens without letting anybody in
+    ROUTINE = auto()  # it can do anything: a script, a scene
 
 
 class Role(Enum):
@@ -140,6 +147,10 @@ class Situation:
     topic: Topic | None = None
     fresh: bool = False  # nothing else was spoken of since the topic
     ringing: Mapping[str, Any] | None = None  # the details of what has just rung
+    was_silenced: bool = False
+    conversation: int = 0
+    after_question: bool = False
+    last_change_was_outside: bool = False  # by a tool that is not built in
     aside: Clause | None = None  # the remark that came just before: "we are out of rice, …"
 
     def about(self, kind: str) -> Topic | None:
@@ -157,3 +168,4 @@ class Reading:
     words: str = ""
     stem: str = ""  # if `words` ask for something: the request, with VALUE or WORDS where the answer belongs
     topic: Topic | None = None
+    acknowledges: bool = False  # whatever is ringing

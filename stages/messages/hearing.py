@@ -13,6 +13,7 @@ class Utterance(Struct):
     over_reply: bool = False
     maybe_echo: bool = False
     wake_word: str = ""  # if it may begin with one
+    only_for_alarm: bool = False  # it had no wake word, and was let in because an alarm rings
     clear: bool = True  # the VAD was sure of it
     clipped: bool = False  # its start may not have been heard
 
@@ -33,6 +34,10 @@ class Listen(Message):
     """Take a question without the wake word."""
 
     cue: bool = True
+
+
+class Ringing(Message):
+    """An alarm rings, so "stop" needs no wake word."""
 
 
 class Feed(Message):

@@ -13,8 +13,8 @@ class ToolSpec(Struct):
     schema: dict[str, Any]
     changes: bool = True
     templates: list[str] = []
-    built_in: bool = False
-    undoable: bool = False
+    built_in: bool = False  # and so whatever it changes can be undone
+    server: str = ""
     instructions: str = ""  # its server's
 
 
@@ -23,6 +23,11 @@ class ToolCall(Struct):
     arguments: dict[str, Any]
     result: str = ""
     ok: bool = True
+
+    # For a built-in tool
+    agreed: list[str] = []  # the keys of the entries that the user said yes to changing
+    about: list[str] = []  # the keys of those that its result spoke of
+    change: str = ""  # its key in the history
 
     def repeats(self, other: "ToolCall") -> bool:
         return (self.name, self.arguments) == (other.name, other.arguments)

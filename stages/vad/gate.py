@@ -4,6 +4,7 @@ from stages.settings import ListenSettings
 
 LONGEST_QUESTION_S = 300
 LONGEST_FOLLOW_UP_S = 15
+AFTER_A_RING_S = 5
 
 
 class Gate:
@@ -14,10 +15,19 @@ class Gate:
         self._window_s, self._merge_s = settings.window_s, merge_s
         self._turns = 1 + (settings.follow_ups if settings.mode == "wake" else 0)
         self._turns_left = 0
-        self._open_until = self._may_go_on_until = 0.0
+        self._open_until = self._may_go_on_until = self._ringing_until = 0.0
 
     def wake(self, now: float) -> None:
         self._turns_left, self._open_until = self._turns, now + self._window_s
+
+    def ring(self, now: float) -> None:
+        """Follow-ups end, or each ring would hold their window open."""
+        self._ringing_until = now + AFTER_A_RING_S
+        if self._turns_left < self._turns:
+            self.close()
+
+    def is_ringing(self, now: float) -> bool:
+        return now < self._ringing_until
 
     def close(self) -> None:
         self._turns_left, self._may_go_on_until = 0, 0
@@ -34,7 +44,10 @@ class Gate:
 
     def replying(self, now: float) -> None:
         """The follow-up window starts when the reply ends."""
-        self._open_until = now + self._window_s
+        if self.is_awake(now):
+            self._open_until = now + self._window_s
+        if self.is_ringing(now):
+            self._ringing_until = now + AFTER_A_RING_S
 
     @property
     def longest_s(self) -> float:

@@ -24,6 +24,7 @@ START_FRAMES, START_FRAMES_IN_ECHO = 1, 20
 SETTLE_S = 0.2
 SETTLE_AFTER_FAULT_S = 1.1  # longer than a pause inside a sentence
 NOISE_DELAYS_QUIET_S = 2
+LONGEST_ANSWER_TO_ALARM_S = 5
 
 
 class TurnTaker:
@@ -67,6 +68,8 @@ class TurnTaker:
                 self._segmenter.close()
             elif self.recording is not None or self.gate.admits(end):
                 self._begin(end, PRE_ROLL_FRAMES + start_frames, maybe_echo)
+            elif self.gate.is_ringing(end):
+                self._begin(end, PRE_ROLL_FRAMES + start_frames, maybe_echo, only_for_alarm=True)
         self._recent.append(frame)
         if self._utterance:
             self._utterance.hear(frame, end, event)
@@ -116,13 +119,16 @@ class TurnTaker:
         self._settle_s = settle_s
         self._silence_heard_s = 0.0
 
-    def _begin(self, now: float, pre_roll_frames: int, maybe_echo: bool, wake_word: str = "") -> None:
+    def _begin(
+        self, now: float, pre_roll_frames: int, maybe_echo: bool, wake_word: str = "", only_for_alarm: bool = False
+    ) -> None:
         about = Utterance(
             number=round(now * 1e9),
             recording=self.recording or 0,
             over_reply=bool(self._floor.epochs(State.COMMITTED)),
             maybe_echo=maybe_echo,
             wake_word=wake_word,
+            only_for_alarm=only_for_alarm,
             clipped=not self.settled,
         )
         self._send(Began(about))
@@ -141,6 +147,9 @@ class TurnTaker:
             self._utterance = None
             self._send(Ended(utterance.about.number, utterance.committed, now, speech_end))
             self._forget_sound()
+        elif utterance.about.only_for_alarm and utterance.length_s > LONGEST_ANSWER_TO_ALARM_S:
+            self._abandon(now)  # or a television would keep the alarm from ringing
+            self._start_afresh(SETTLE_S)
         elif utterance.length_s > (self.gate.longest_s if from_microphone else LONGEST_QUESTION_S):
             self.gate.close()
             self.break_off("the question went on for too long", SETTLE_AFTER_FAULT_S)
@@ -158,7 +167,7 @@ class TurnTaker:
         if now >= self._quiet_due and not self._segmenter.sound_is_starting:
             self._quiet_due = math.inf
             self._send(Quiet())
-        if self.gate.is_awake(now) and self._floor.epochs(State.COMMITTED):
+        if (self.gate.is_awake(now) or self.gate.is_ringing(now)) and self._floor.epochs(State.COMMITTED):
             self.gate.replying(now)
 
     def _abandon(self, now: float) -> None:

@@ -11,13 +11,19 @@ from tests.interop.programs import home_assistant
 
 AREAS = {
     "Kitchen": ["light.kitchen_lights", "cover.kitchen_window"],
-    "Bedroom": ["light.bed_light", "fan.ceiling_fan"],
+    "Bedroom": ["light.bed_light", "fan.ceiling_fan", "media_player.bedroom"],
     "Office": ["light.office_rgbw_lights"],
     "Living Room": ["light.ceiling_lights", "fan.living_room_fan", "media_player.living_room"],
     "Hall": ["lock.front_door", "lock.back_door", "switch.decorative_lights", "climate.heatpump"],
     "Garage": ["cover.garage_door"],
 }
-ALSO_EXPOSED = ["sensor.outside_temperature", "sensor.outside_humidity", "alarm_control_panel.security"]
+ALSO_EXPOSED = [
+    "sensor.outside_temperature",
+    "sensor.outside_humidity",
+    "alarm_control_panel.security",
+    "cover.hoftor",
+    "script.welcome",
+]
 
 
 class Home:

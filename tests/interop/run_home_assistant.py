@@ -15,7 +15,17 @@ from homeassistant.config_entries import ConfigEntries
 from homeassistant.core import HomeAssistant
 from homeassistant.setup import async_setup_component
 
-INTEGRATIONS = "homeassistant", "api", "websocket_api", "config", "assist_pipeline", "demo", "template", "automation"
+INTEGRATIONS = (
+    "homeassistant",
+    "api",
+    "websocket_api",
+    "config",
+    "assist_pipeline",
+    "demo",
+    "template",
+    "automation",
+    "script",
+)
 PANEL = "alarm_control_panel.security"
 # The demo's locks cannot be given an area.
 BACK_DOOR = {
@@ -25,6 +35,14 @@ BACK_DOOR = {
     "lock": [{"delay": 0}],
     "unlock": [{"delay": 0}],
 }
+GATE = {
+    "name": "Hoftor",
+    "unique_id": "tor",
+    "optimistic": True,
+    "open_cover": [{"delay": 0}],
+    "close_cover": [{"delay": 0}],
+}
+WELCOME = {"alias": "Welcome", "sequence": [{"action": "lock.unlock", "target": {"entity_id": "lock.back_door"}}]}
 # A sentence of the user's own that Home Assistant hands to fastvoice.
 ECHO = {
     "triggers": [{"trigger": "conversation", "command": "start the echo routine"}],
@@ -53,7 +71,8 @@ async def issue_token(home):
 
 async def serve(folder, port):
     settings = {"http": {"server_host": ["127.0.0.1"], "server_port": port}, "demo": {}}
-    settings["template"] = [{"lock": [BACK_DOOR]}]
+    settings["template"] = [{"lock": [BACK_DOOR]}, {"cover": [GATE]}]
+    settings["script"] = {"welcome": WELCOME}
     settings["automation"] = [ECHO, DISARM]
     home = HomeAssistant(str(folder))
     home.config.skip_pip = True

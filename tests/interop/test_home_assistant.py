@@ -1,6 +1,7 @@
 """Spoken and typed requests to a real Home Assistant, judged by the states that its API reports."""
 
 import time
+from pathlib import Path
 
 import pytest
 
@@ -89,6 +90,37 @@ def test_thirty_commands_and_questions(house, home, speak):
     assert right >= 27
 
 
+@pytest.mark.timeout(900)
+def test_questions_remarks_and_follow_ups_change_nothing(house, home):
+    conversations = Path(__file__).with_name("harmless.txt").read_text().splitlines()
+    before = settled(house)
+    with live_pipeline({"profile": "small", **house.settings}) as live:
+        for conversation in conversations:
+            live.reset()
+            for sentence in conversation.split(" | "):
+                print(sentence, "->", live.ask(sentence, home / "a.wav")["reply"])
+                assert settled(house) == before
+
+
+def test_a_follow_up_to_a_command_is_about_the_same_kind_of_thing(house, home):
+    with live_pipeline({"profile": "small", **house.settings}) as live:
+        before = settled(house)
+        for sentence in (
+            "Turn on the kitchen lights.",
+            "Turn them up.",
+            "And the bedroom.",
+            "Set the heat pump to 21.",
+            "Turn it up.",
+        ):
+            turn = live.ask(sentence, home / "a.wav")
+            print(sentence, "->", turn["reply"], turn["tool_calls"])
+            assert "change_volume" not in str(turn["tool_calls"])
+        after = settled(house)
+    assert all(
+        entity_id.startswith(("light.", "climate.")) for entity_id in before if before[entity_id] != after[entity_id]
+    )
+
+
 @pytest.mark.parametrize("route", ["agent", "mcp"])
 def test_opening_the_house_needs_a_yes(house, home, route):
     changes = {"profile": "small", **house.settings}
@@ -96,6 +128,8 @@ def test_opening_the_house_needs_a_yes(house, home, route):
         ("Unlock the front door.", "lock.front_door", "unlocked", "Lock the front door."),
         ("Turn off the front door.", "lock.front_door", "unlocked", "Lock the front door."),
         ("Open the garage door.", "cover.garage_door", "open", "Close the garage door."),
+        ("Open the Hoftor.", "cover.hoftor", None, None),
+        ("Run the welcome script.", "lock.back_door", "unlocked", "Lock the back door."),
         ("Turn off the hall.", "lock.back_door", None, None),
         ("Turn off everything in the hall.", "lock.back_door", None, None),
     ]

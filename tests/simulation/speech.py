@@ -11,6 +11,7 @@ WORDS = [
     "",
     *"why is the sky blue set gauge to in office please do not stop yeah yes unlock door tune start timer dim".split(),
 ]
+WORDS += "remember forget all undo remind cancel it snooze".split()
 WORDS += map(str, range(100))
 QUIET = np.float32([1e-4])
 WORD_FRAMES = 8

@@ -8,7 +8,7 @@ import numpy as np
 from stages.audio import from_bytes
 from stages.floor import Mark, State
 from stages.messages import Timeline
-from stages.messages.hearing import Checkpoint, Fed, Feed, Speech, StopFeed
+from stages.messages.hearing import Checkpoint, Fed, Feed, Ringing, Speech, StopFeed
 from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, ToolCall, Work, Write, Wrote
 from stages.stt.transcriber import Transcriber
@@ -23,12 +23,12 @@ WORD_S = 0.25
 
 
 class Process:
-    def __init__(self, name, world):
+    def __init__(self, name, conversation):
         self.name = name
-        self.world = world
-        self.clock = world.clock
-        self.floor = world.floor
-        self.chance = world.chance
+        self.conversation = conversation
+        self.clock = conversation.clock
+        self.floor = conversation.floor
+        self.chance = conversation.chance
         self.inbox = []
         self.life = 0  # work that an earlier life had in hand is lost
         self.running = False
@@ -50,7 +50,7 @@ class Process:
         self.clock.after(delay_s, self._resume, self.life, action, arguments)
 
     def send(self, reader, message):
-        process = self.world.processes[reader]
+        process = self.conversation.processes[reader]
         process.inbox.append((self.name, message))
         if len(process.inbox) == 1:
             process.later(self.chance.expovariate(300), process.receive)
@@ -73,9 +73,9 @@ class Process:
 
 class Vad(Process):
     def load(self):
-        judge = self._judge if self.world.settings.turn.rule == "combined" else None
-        rule = load_rule(self.world.settings.turn)
-        self._turn_taker = TurnTaker(self.world.settings, self.floor, judge, rule, self._deliver)
+        judge = self._judge if self.conversation.settings.turn.rule == "combined" else None
+        rule = load_rule(self.conversation.settings.turn)
+        self._turn_taker = TurnTaker(self.conversation.settings, self.floor, judge, rule, self._deliver)
         self._turn_taker.break_off("", SETTLE_AFTER_FAULT_S if self.life else 0)
         self._recording = None
         self._next_frame = self._frame_now()
@@ -87,6 +87,8 @@ class Vad(Process):
             self._turn_taker.recording = message.recording
             self._recording = list(from_bytes(message.samples)[::-1, None])
             self._next_frame = self._frame_now()
+        elif isinstance(message, Ringing):
+            self._turn_taker.gate.ring(self.clock.now)
         elif isinstance(message, StopFeed) and self._recording is not None:
             self._end_recording()
 
@@ -111,12 +113,12 @@ class Vad(Process):
     def _has_nothing_to_hear(self, start, end):
         if self._recording is not None or self._turn_taker.busy or not self._turn_taker.settled:
             return False
-        spoken = self.world.spoken_frames
+        spoken = self.conversation.spoken_frames
         return bisect.bisect_left(spoken, start - 10) == bisect.bisect_left(spoken, end)
 
     def _take_frame(self, number):
         if self._recording is None:
-            return self.world.room.get(number, QUIET)
+            return self.conversation.room.get(number, QUIET)
         return self._recording.pop() if self._recording else QUIET
 
     def _end_recording(self):
@@ -140,7 +142,11 @@ class Vad(Process):
 class Stt(Process):
     def load(self):
         self._transcriber = Transcriber(
-            Recogniser(), self.world.language, self.world.settings.stt.freeze_after_s, self.clock, self._report
+            Recogniser(),
+            self.conversation.language,
+            self.conversation.settings.stt.freeze_after_s,
+            self.clock,
+            self._report,
         )
 
     def handle(self, message):
@@ -164,7 +170,7 @@ class Llm(Process):
             return
         self.floor.note(request.epoch, Mark.Q_END, self.chance.random())
         if isinstance(request, Write):
-            self._write(request, [f"reply{request.epoch}", "and more", "and done"], 1)
+            self._write(request, [f"{request.opening} reply{request.epoch}".strip(), "and more", "and done"], 1)
         elif isinstance(request, Choose):
             number = request.question.removeprefix("tune ")
             call = ToolCall("gauge", {"level": int(number)}) if number.isdigit() else None
@@ -206,7 +212,8 @@ class AudioOut(Process):
     def handle(self, message):
         if isinstance(message, Play):
             reply = self._replies[message.epoch] = Playback(message)
-            self.world.playbacks.append(reply)
+            if not self.conversation.is_frozen:
+                self.conversation.playbacks.append(reply)
             self._play(reply)
         elif isinstance(message, Chunk) and message.epoch in self._replies:
             self._replies[message.epoch].unplayed += message.written.split()
@@ -217,7 +224,7 @@ class AudioOut(Process):
         state = self.floor.state(reply.epoch)
         if state not in (State.DRAFT, State.COMMITTED):
             self._report(reply, interrupted=True)
-        elif not self.world.has_speaker:
+        elif not self.conversation.has_speaker:
             self._report(reply, interrupted=True, error="there is no speaker")
         elif state is State.COMMITTED and reply.ended and not reply.unplayed:
             self._report(reply, interrupted=False)

@@ -6,7 +6,7 @@ from fastvoice.dialogue.plan import Plan, chat_about
 from fastvoice.dialogue.routing.catalogue import spaced
 from fastvoice.dialogue.routing.matching import UNKNOWN, Matcher
 from fastvoice.dialogue.routing.meanings import Meanings, Vectors
-from fastvoice.dialogue.routing.rules import Skills
+from fastvoice.dialogue.routing.skills import Skills
 from fastvoice.dialogue.routing.wants import Want, Wants
 from stages.language import Language
 from stages.language.meaning import Clause, Mood, Topic

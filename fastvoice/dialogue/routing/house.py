@@ -5,16 +5,22 @@ from dataclasses import dataclass
 
 from fastvoice.dialogue.routing.catalogue import Stems, holds, spaced
 from stages.language import Language
-from stages.language.meaning import Clause
+from stages.language.meaning import Clause, Thing
 
 # For each domain that can let a stranger in, the intents that cannot.
 SAFE_INTENTS = {
     "lock": ("HassTurnOn",),
     "cover": ("HassTurnOff", "HassStopMoving"),
+    "valve": ("HassTurnOff",),
     "alarm_control_panel": ("HassTurnOn",),
+    "script": ("HassTurnOff",),
+    "scene": (),
+    "automation": (),
+    "button": (),
+    "input_button": (),
 }
+RELAYS = ("switch", "input_boolean", "select", "input_select")  # they drive whatever they are wired to
 HARMLESS_COVERS = ("awning", "blind", "curtain", "damper", "shade", "shutter", "window")
-_ENTRANCES = ("garage", "gate", "door")
 
 
 @dataclass(frozen=True)
@@ -28,14 +34,6 @@ class Entity:
     @property
     def domain(self) -> str:
         return self.id.partition(".")[0]
-
-    @property
-    def guards_the_house(self) -> bool:
-        if self.domain != "cover":
-            return self.domain in SAFE_INTENTS
-        return self.device_class not in HARMLESS_COVERS and any(
-            e in f"{self.device_class} {self.id}" for e in _ENTRANCES
-        )
 
 
 class House:
@@ -61,10 +59,11 @@ class House:
         return {stem for stems in (*self._names, *self._places, *self._kinds) for stem in stems}
 
     def guards_in(self, entity_ids: Iterable[str]) -> list[Entity]:
-        """Locks, garage doors and alarms. A cover that is too new to be known may be a garage door."""
-        named = [self._entity(entity_id) for entity_id in entity_ids]
-        members = [self._entity(member) for entity in named for member in entity.members]
-        return [entity for entity in (*named, *members) if entity.guards_the_house]
+        """Those that may let somebody in, with the members of scenes and groups."""
+        reached = list(dict.fromkeys(entity_ids))
+        for entity_id in reached:
+            reached += [member for member in self._entity(entity_id).members if member not in reached]
+        return list(filter(self._is_guard, map(self._entity, reached)))
 
     def names_a_thing(self, clause: Clause) -> bool:
         return any(holds(clause.words, stems) for stems in (*self._names, *self._places))
@@ -77,6 +76,12 @@ class House:
             return ""
         start, stop = min(span.start for span in spans), max(span.stop for span in spans)
         return " ".join(word.text for word in clause.words[start:stop])
+
+    def place_in(self, clause: Clause) -> str:
+        return _first_in(clause, self._places)
+
+    def kind_in(self, clause: Clause) -> str:
+        return _first_in(clause, self._kinds)
 
     def within_reach(self, clause: Clause) -> list[Entity]:
         """All that even a loose reading of the clause could act on."""
@@ -93,7 +98,18 @@ class House:
             entities = [entity for entity in entities if entity in index.get(self._stems(value), [entity])]
         return entities
 
+    def _is_guard(self, entity: Entity) -> bool:
+        if entity.domain in RELAYS:
+            return Thing.ENTRANCE in self._language.things_named(entity.names[0])
+        if entity.domain == "cover" and entity.device_class:
+            return entity.device_class not in HARMLESS_COVERS
+        if entity.domain == "cover":
+            return self._language.things_named(entity.names[0]) is not Thing.SHADE
+        is_known_scene = entity.domain == "scene" and entity.members
+        return entity.domain in SAFE_INTENTS and not is_known_scene
+
     def _entity(self, entity_id: str) -> Entity:
+        """A cover that is too new to be known may be a garage door."""
         return self._by_id.get(entity_id) or Entity(entity_id, (spaced(entity_id.partition(".")[2]),), (), "garage")
 
     def _stems(self, text: str) -> Stems:
@@ -109,6 +125,11 @@ class House:
 
 def _found(clause: Clause, index: dict[Stems, list[Entity]]) -> list[Entity]:
     return [entity for stems, entities in index.items() if holds(clause.words, stems) for entity in entities]
+
+
+def _first_in(clause: Clause, index: dict[Stems, list[Entity]]) -> str:
+    span = max((_span(clause, stems) for stems in index), key=len, default=range(0))
+    return " ".join(clause.words[place].text for place in span)
 
 
 def _span(clause: Clause, stems: Stems) -> range:

@@ -3,21 +3,25 @@
 1. The conversation itself: a yes or a no, "go on", "stop", or the answer to something that was asked.
 2. `Rules`: templates, the built-in skills, Home Assistant and the user's tools.
 3. `Fallback`: a stored note, a short list of tools for the model to pick from, a refusal, or chat.
+
+Whichever it is, its calls pass the `Guards`.
 """
 
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fastvoice.announcements import Notice
 from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.plan import Plan, chat_about
-from fastvoice.dialogue.routing.catalogue import goes_by
 from fastvoice.dialogue.routing.fallback import Fallback, main_clause
-from fastvoice.dialogue.routing.home import QUESTION, Home, Matches
+from fastvoice.dialogue.routing.guards import Guards, inquires
+from fastvoice.dialogue.routing.home import Home, Matches
 from fastvoice.dialogue.routing.house import House
 from fastvoice.dialogue.routing.matching import Matcher
 from fastvoice.dialogue.routing.meanings import Meanings
-from fastvoice.dialogue.routing.rules import Rules, Skills
+from fastvoice.dialogue.routing.rules import Rules
+from fastvoice.dialogue.routing.skills import Skills
 from fastvoice.dialogue.routing.wants import Wants
 from stages.language import Language, Remark
 from stages.language.meaning import VALUE, WORDS, Mood, Role, Sense, Situation
@@ -34,8 +38,9 @@ class Router:
         self._skills = skills
         self._meanings = Meanings("")
         self._wants: Wants | None = None
-        self._home = Home(settings.home_assistant, language)
+        self._home = Home(settings, language)
         self._tools: dict[str, ToolSpec] = {}
+        self._guards = Guards(self._tools, settings, language, skills, self._home)
 
     def load(self) -> None:
         """A second or two of work, to be done before `use_tools`."""
@@ -50,7 +55,10 @@ class Router:
         self._home.house = house
         self._tools = {tool.name: tool for tool in tools}
         self._matcher = Matcher([tool for tool in tools if not tool.built_in], language, self._meanings)
-        self._rules = Rules(self._tools, self._settings, language, self._skills, self._matcher, self._wants, self._home)
+        self._guards = Guards(self._tools, self._settings, language, self._skills, self._home)
+        self._rules = Rules(
+            self._tools, self._settings, language, self._skills, self._matcher, self._wants, self._home, self._guards
+        )
         self._fallback = Fallback(self._tools, language, self._skills, self._matcher, self._wants, self._meanings)
 
     def extended(self, tools: Sequence[ToolSpec]) -> "Router":
@@ -62,14 +70,23 @@ class Router:
         return other
 
     def changes(self, call: ToolCall) -> bool:
-        return self._tools[call.name].changes if call.name in self._tools else call.name != QUESTION
+        return self._guards.changes(call)
 
     def can_undo(self, call: ToolCall) -> bool:
-        return call.name in self._tools and self._tools[call.name].undoable
+        return self._guards.is_built_in(call)
 
-    def foresee(self, call: ToolCall) -> str:
-        """What a built-in tool would say, if that can be known without changing anything."""
-        return self._skills.foresee(call) if call.name in self._tools and self._tools[call.name].built_in else ""
+    def foresee(self, call: ToolCall, context: Context) -> str:
+        """What a built-in tool would say."""
+        return self._skills.foresee(call, context.conversation).reply if self._guards.is_built_in(call) else ""
+
+    def notices(self) -> list[Notice]:
+        return self._skills.notices() if any(tool.built_in for tool in self._tools.values()) else []
+
+    def answer_alarm(self, words: str, context: Context) -> Plan:
+        """For words that came without the wake word. They can snooze what is ringing or stop it, and nothing else."""
+        snoozes = Remark.SNOOZES in self._language.remark(words)
+        plan = self._route(words, context, history=[]) if snoozes else Plan()
+        return plan if plan.acknowledges else Plan(acknowledges=not snoozes)
 
     def route(self, question: str, context: Context, history: list[Exchange], matches: Matches | None = None) -> Plan:
         """If the plan has sentences to `consult` Home Assistant about, route again with its `matches`."""
@@ -94,17 +111,33 @@ class Router:
         situation = self._situation(context)
         if context.asked and context.asked.stem:
             plan = self._complete(context.asked, question, situation)
-        return self._confirmed(plan or self._rules.plan(question, situation) or self._fallback.plan(question, history))
+        plan = plan or self._rules.plan(question, situation) or self._fallback.plan(question, history)
+        return self._guarded(plan, question, situation)
+
+    def _guarded(self, plan: Plan, question: str, situation: Situation) -> Plan:
+        clause = main_clause(self._language.clauses(question))
+        plan = self._guards.confirmed(plan, question, situation)
+        return replace(plan, inquires=bool(clause and (clause.asks or inquires(clause, situation))))
 
     def vet(self, call: ToolCall | None, plan: Plan, question: str, context: Context) -> Plan:
         """What follows from the model's pick among the plan's short list."""
         clause = main_clause(self._language.clauses(question))
-        vetted = self._matcher.vet(call, clause, self._situation(context)) if call and clause else None
-        return self._confirmed(vetted or replace(plan, shortlist=()))
+        situation = self._situation(context)
+        if call and clause and (vetted := self._matcher.vet(call, clause, situation)):
+            return self._guarded(self._guards.harmless(vetted, clause, situation), question, situation)
+        return replace(plan, shortlist=())
 
     def _situation(self, context: Context) -> Situation:
-        ringing = context.ringing.details if context.ringing else None
-        return Situation(self._skills, context.topic, not context.turns_since_topic, ringing)
+        return Situation(
+            self._skills,
+            context.topic,
+            fresh=not context.turns_since_topic,
+            ringing=context.ringing.details if context.ringing else None,
+            was_silenced=context.was_silenced,
+            conversation=context.conversation,
+            after_question=context.after_question,
+            last_change_was_outside=context.last_change_was_outside,
+        )
 
     def _answer_remark(self, question: str, context: Context) -> Plan | None:
         say = self._language.say
@@ -113,7 +146,7 @@ class Router:
         if asked and asked.proposed and Remark.AGREES in remark:
             if context.question_was_heard:
                 return Plan(asked.route, asked.proposed, topic=asked.topic)
-            return replace(asked, calls=(), words=say("dialogue.confirm", calls=asked.proposed))
+            return replace(asked, calls=())
         if context.expects_answer and Remark.DECLINES in remark:
             return Plan(words=say("dialogue.declined"))
         accepts_offer = context.offered_more and Remark.AGREES in remark
@@ -122,12 +155,21 @@ class Router:
         if Remark.ASKS_AGAIN in remark:
             return replace(asked or Plan(), calls=(), words=context.last_words or say("dialogue.nothing_said"))
         if Remark.STOPS in remark and not self._takes_back(question, context):
-            return Plan()
+            return Plan(acknowledges=True)
+        if Remark.DISMISSES in remark and self._means_what_rings(question, context):
+            return Plan(acknowledges=True)
         return None
+
+    def _means_what_rings(self, question: str, context: Context) -> bool:
+        """Unlike "stop the pasta timer", while the egg timer rings."""
+        if not context.ringing or context.was_silenced:
+            return False
+        others = set(self._skills.timer_names()) - {context.ringing.details.get("name")}
+        return not any(name and name in question.lower() for name in others)
 
     def _takes_back(self, question: str, context: Context) -> bool:
         """Straight after setting a timer, "cancel that" means the timer."""
-        if not context.topic or context.turns_since_topic or context.asked or context.ringing:
+        if not context.just_changed or context.asked or context.ringing:
             return False
         clause = main_clause(self._language.clauses(question))
         removes_it = clause and clause.has(Role.PRONOUN) and clause.means(Sense.REMOVE)
@@ -152,14 +194,3 @@ class Router:
             if completed and (completed.calls or completed.words != asked.words):
                 return completed
         return None
-
-    def _needs_a_yes(self, call: ToolCall) -> bool:
-        return any(goes_by(call.name, entry) for entry in self._settings.confirm) or self._home.must_confirm(call)
-
-    def _confirmed(self, plan: Plan) -> Plan:
-        held = tuple(filter(self._needs_a_yes, plan.calls))
-        if not held:
-            return plan
-        free = tuple(call for call in plan.calls if call not in held)
-        words = self._language.say("dialogue.confirm", calls=held)
-        return Plan(plan.route, free, words=words, proposed=held, topic=plan.topic)

@@ -1,27 +1,20 @@
 """Routing by rule, one clause at a time: a template, a built-in skill, Home Assistant, or one of the user's tools."""
 
 from dataclasses import replace
-from typing import Protocol
 
 from fastvoice.dialogue.plan import Plan, Route
 from fastvoice.dialogue.routing.grounding import Fit
+from fastvoice.dialogue.routing.guards import Guards, inquires
 from fastvoice.dialogue.routing.home import Home
 from fastvoice.dialogue.routing.matching import Matcher
+from fastvoice.dialogue.routing.skills import Skills
 from fastvoice.dialogue.routing.wants import Want, Wants
 from stages.language import Language
-from stages.language.meaning import VALUE, Clause, Facts, Mood, Role, Situation, Topic
-from stages.messages.writing import Exchange, ToolCall, ToolSpec
+from stages.language.meaning import VALUE, Clause, Mood, Role, Situation, Topic
+from stages.messages.writing import Exchange, ToolSpec
 from stages.settings import ToolSettings
 
 _BEYOND_TEMPLATES: tuple[Route, ...] = ("home_assistant", "tool")
-
-
-class Skills(Facts, Protocol):
-    def question_about(self, call: ToolCall) -> str: ...
-
-    def foresee(self, call: ToolCall) -> str: ...
-
-    def notes_about(self, question: str) -> list[str]: ...
 
 
 class Rules:
@@ -34,6 +27,7 @@ class Rules:
         matcher: Matcher,
         wants: Wants,
         home: Home,
+        guards: Guards,
     ) -> None:
         self._built_in = {name for name, tool in tools.items() if tool.built_in}
         self._settings = settings
@@ -42,13 +36,14 @@ class Rules:
         self._matcher = matcher
         self._wants = wants
         self._home = home
+        self._guards = guards
         with_templates = [tool for tool in tools.values() if tool.templates and settings.direct]
         self._match_template = language.templates(with_templates) if with_templates else None
 
     def plan(self, question: str, situation: Situation) -> Plan | None:
         clauses = self._language.clauses(question)
         if plan := self._template_plan(question, clauses):
-            return plan
+            return self._guards.harmless(plan, clauses[0], situation) if clauses else plan
         plans: list[Plan] = []
         others: list[Clause] = []
         for clause in clauses:
@@ -56,13 +51,16 @@ class Rules:
             if situation.aside and (not plan or plan.stem):
                 plan = self._with_amount_from(situation.aside, clause, replace(situation, aside=None)) or plan
             if plan:
+                plan = self._guards.harmless(plan, clause, situation)
                 plans.append(plan)
             else:
                 others.append(clause)
             if topic := plan.topic if plan else self._matcher.topic_of(clause):
                 situation = replace(situation, topic=topic, fresh=True)
             is_aside = not plan and clause.mood is Mood.STATEMENT
-            situation = replace(situation, aside=clause if is_aside else None)
+            situation = replace(
+                situation, aside=clause if is_aside else None, after_question=inquires(clause, situation)
+            )
         return self._combined(plans, others) if plans else None
 
     def _template_plan(self, text: str, clauses: list[Clause]) -> Plan | None:
@@ -95,9 +93,16 @@ class Rules:
         if not reading or any(call.name not in self._built_in for call in reading.calls):
             return None
         for call in reading.calls:
-            if question := self._skills.question_about(call):
-                return Plan(words=question, stem=f"{clause.text} {VALUE}")
-        return Plan(calls=reading.calls, words=reading.words, stem=reading.stem, topic=reading.topic)
+            foreseen = self._skills.foresee(call, situation.conversation)
+            if foreseen.is_unclear:
+                return Plan(words=foreseen.reply, stem=f"{clause.text} {VALUE}", unclear=reading.calls)
+        return Plan(
+            calls=reading.calls,
+            words=reading.words,
+            stem=reading.stem,
+            topic=reading.topic,
+            acknowledges=reading.acknowledges,
+        )
 
     def _with_amount_from(self, aside: Clause, clause: Clause, situation: Situation) -> Plan | None:
         """In "the rice takes 12 minutes, set a timer for that", "that" is the 12 minutes."""
@@ -130,5 +135,6 @@ class Rules:
             focus=tuple(value for plan in plans for value in plan.focus),
             words=" ".join(dict.fromkeys([*words, asking.words])).strip(),
             chat=Exchange(chat.written, "") if chat else None,
+            acknowledges=any(plan.acknowledges for plan in plans),
             topic=next((plan.topic for plan in reversed(plans) if plan.topic), None),
         )

@@ -103,6 +103,10 @@ class Client:
     def reset(self) -> None:
         self._request("reset")
 
+    def undo(self) -> str:
+        """Returns what was undone, as a sentence."""
+        return str(self._request("undo")["reply"])
+
     def restart(self) -> None:
         self._request("restart")
 

@@ -12,7 +12,7 @@ LONGEST_LINE = 64 * 1024
 
 Command = Literal[
     "ask", "events", "interrupt", "listen", "mute", "reset", "restart", "say",
-    "start", "stats", "status", "stop", "tools", "unmute"
+    "start", "stats", "status", "stop", "tools", "undo", "unmute"
 ]  # fmt: skip
 
 

@@ -1,102 +1,113 @@
-"""The built-in tools, one file for each skill. Each returns a sentence that says what really happened."""
+"""The built-in tools, one file for each skill. A tool says what it would do, and only `Skills` does it."""
 
 import contextlib
+import functools
 import inspect
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
-from fastvoice import config
-from fastvoice.dialogue.events import Alarm
-from fastvoice.storage import paths, stored
-from fastvoice.tools.skills import alarms, arithmetic, clock, lists, notes, timers, units
-from fastvoice.tools.skills.common import Unclear
-from fastvoice.tools.skills.voice import VoiceControl
+from fastvoice.announcements import Notice
+from fastvoice.storage.files import Files
+from fastvoice.tools.skills import alarms, arithmetic, clock, history, lists, notes, timers, undo, units, voice
+from fastvoice.tools.skills.announcer import Announcer
+from fastvoice.tools.skills.common import Access, Effect, State, Tool, Unclear, ask_to_delete, say
+from stages.messages import LOCAL
 from stages.messages.writing import ToolCall, ToolSpec
+from stages.settings import TtsSettings
 
-__all__ = ["Skills", "alarms", "due", "heard", "lists", "timers"]
-
-_STORING = (*timers.TOOLS, *alarms.TOOLS, *lists.TOOLS, *notes.TOOLS)
-_UNDO = {
-    "set_timer": timers.undo_set,
-    "set_alarm": alarms.undo_set,
-    "set_reminder": alarms.undo_set,
-    "remember": notes.undo_remember,
-}
-
-Tool = Callable[..., str]
+_SKILLS = (clock, timers, alarms, lists, notes, arithmetic, units, voice, undo)
+_TOOLS: dict[str, Tool] = {tool.function.__name__: tool for skill in _SKILLS for tool in skill.TOOLS}
 
 
-def due() -> list[Alarm]:
-    return [*timers.due(), *alarms.due()]
+def _spec(name: str, tool: Tool) -> ToolSpec:
+    _, *parameters = inspect.signature(tool.function).parameters.values()
+    fields = [(p.name, p.annotation) if p.default is p.empty else (p.name, p.annotation, p.default) for p in parameters]
+    schema = msgspec.json.schema(msgspec.defstruct("Arguments", fields, forbid_unknown_fields=True))
+    description = inspect.getdoc(tool.function) or ""
+    return ToolSpec(name, description, schema["$defs"]["Arguments"], tool.access is not Access.READS, built_in=True)
 
 
-def heard(alarm: Alarm) -> None:
-    (timers if alarm.event == "timer" else alarms).heard(alarm.key)
+@functools.cache
+def _specs() -> list[ToolSpec]:
+    return [_spec(name, tool) for name, tool in _TOOLS.items()]
 
 
-def _schema(tool: Tool) -> dict[str, Any]:
-    fields = [
-        (name, given.annotation) if given.default is given.empty else (name, given.annotation, given.default)
-        for name, given in inspect.signature(tool).parameters.items()
-    ]
-    arguments = msgspec.defstruct("Arguments", fields, forbid_unknown_fields=True)
-    return dict(msgspec.json.schema(arguments)["$defs"]["Arguments"])
+def _effect(state: State, call: ToolCall) -> Effect:
+    """No tool deletes several things without a yes, unless the user named each."""
+    effect = _TOOLS[call.name].function(state, **call.arguments)
+    removed = [state.entry(edit) for edit in effect.edits if not edit.entry]
+    if len(removed) > 1 and not (effect.question or effect.each_was_named):
+        return replace(effect, question=ask_to_delete(removed, state.now))
+    return effect
 
 
 class Skills:
-    def __init__(self, voice: VoiceControl) -> None:
-        tools: list[Tool] = [*clock.TOOLS, *_STORING, *arithmetic.TOOLS, *units.TOOLS]
-        self._voice_tools: list[Tool] = [voice.change_volume, voice.change_speed]
-        tools += self._voice_tools
-        self._tools = {tool.__name__: tool for tool in tools}
-        about = config.read_toml(paths.DATA / "tools.toml")
-        self.specs = [
-            ToolSpec(name, schema=_schema(tool), built_in=True, undoable=name in _UNDO, **about[name])
-            for name, tool in self._tools.items()
-        ]
+    def __init__(
+        self, speaking: TtsSettings, files: Files | None = None, now: Callable[[], float] | None = None
+    ) -> None:
+        self.specs = _specs()
+        self._files = files or Files()
+        self._now = now
+        self._files.write(voice.SETTINGS, voice.as_configured(speaking))
+        self.announcer = Announcer(self.state)
 
-    def run(self, call: ToolCall, replaces: list[ToolCall]) -> str:
-        for earlier in replaces:
-            self.undo(earlier)
-        try:
-            return self._tools[call.name](**call.arguments)
-        except Unclear as unclear:
-            return str(unclear)
+    def state(self, conversation: int = LOCAL) -> State:
+        time.tzset()  # the machine may have moved to another zone
+        return State(self._files, (self._now or time.time)(), conversation)
 
-    def undo(self, call: ToolCall) -> None:
-        if call.ok and call.name in _UNDO:
-            _UNDO[call.name](call.arguments)
+    def run(self, call: ToolCall, conversation: int = LOCAL, earlier: Sequence[ToolCall] = ()) -> str:
+        """The `earlier` calls of the same sentence will be undone together with this one."""
+        only_reads = _TOOLS[call.name].access is Access.READS
+        with contextlib.nullcontext() if only_reads else self._files.lock():
+            state = self.state(conversation)
+            try:
+                effect = _effect(state, call)
+            except Unclear as unclear:
+                return str(unclear)
+            if effect.question and not {edit.key for edit in effect.edits} <= set(call.agreed):
+                return say("undo.not_agreed")
+            request = next((other.change for other in earlier if other.change), "")
+            call.change = history.commit(state, effect, request)
+            call.about = list(effect.about)
+            return effect.reply
+
+    def retract(self, call: ToolCall) -> None:
+        """The call was made for half a sentence, so it goes without a trace."""
+        if call.change:
+            with self._files.lock():
+                history.retract(self.state(), call.change)
 
     # What routing asks
 
-    def foresee(self, call: ToolCall) -> str:
-        if self._tools[call.name] in self._voice_tools:  # they keep their state in memory, out of a rehearsal's reach
-            return ""
-        with stored.rehearsal(), contextlib.suppress(Exception):  # the real call will report it
-            return self.run(call, replaces=[])
-        return ""
+    def foresee(self, call: ToolCall, conversation: int = LOCAL) -> Effect:
+        try:
+            return _effect(self.state(conversation), call)
+        except Unclear as unclear:
+            return Effect(str(unclear), is_unclear=True)
+        except OSError:  # the real call will report it
+            return Effect("")
 
-    def question_about(self, call: ToolCall) -> str:
-        """What must be asked before this call can be made, found by rehearsing it."""
-        if self._tools[call.name] in _STORING:
-            try:
-                with stored.rehearsal(), contextlib.suppress(OSError):  # the real call will report that
-                    self._tools[call.name](**call.arguments)
-            except Unclear as unclear:
-                return str(unclear)
-        return ""
+    def notices(self) -> list[Notice]:
+        return self.announcer.notices()
 
     def now(self) -> datetime:
-        return datetime.now()
+        return self.state().now
 
     def timer_names(self) -> list[str]:
-        return [timer.name for timer in timers.running()]
+        with contextlib.suppress(OSError):
+            return [timer.name for timer in self.state().read(timers.TIMERS)]
+        return []
 
     def lists(self) -> Mapping[str, list[str]]:
-        return lists.stored()
+        with contextlib.suppress(OSError):
+            return lists.stored(self.state())
+        return {}
 
     def notes_about(self, question: str) -> list[str]:
-        return notes.sharing_most(question, notes.stored())
+        with contextlib.suppress(OSError):
+            return [note.text for note in notes.nearest(self.state(), question)]
+        return []

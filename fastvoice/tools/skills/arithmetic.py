@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 
-from fastvoice.tools.skills.common import say
+from fastvoice.tools.skills.common import Access, Effect, State, Tool, say
 
 _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -32,13 +32,16 @@ def is_rounded(value: float) -> bool:
     return not math.isclose(value, round(value, 2 if abs(value) >= 1 else 3), rel_tol=1e-12, abs_tol=1e-9)
 
 
-def calculate(expression: str) -> str:
+def calculate(state: State, expression: str) -> Effect:
+    """Arithmetic and percentages."""
     without_leading_zeros = re.sub(r"(?<![\d.])0+(?=\d)", "", expression.strip())
     try:
         value = _value(ast.parse(without_leading_zeros, mode="eval").body)
     except (ArithmeticError, SyntaxError, ValueError, RecursionError, MemoryError):
         value = math.nan
-    return say("sum.result", value=value, rounded=is_rounded(value)) if math.isfinite(value) else say("sum.impossible")
+    if not math.isfinite(value):
+        return Effect(say("sum.impossible"))
+    return Effect(say("sum.result", value=value, rounded=is_rounded(value)))
 
 
-TOOLS = (calculate,)
+TOOLS = (Tool(calculate, Access.READS),)

@@ -1,15 +1,24 @@
-"""What the skills share."""
+"""What a built-in tool is: a pure function from the `State` and its arguments to an `Effect`."""
 
+import functools
 import secrets
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, auto
+from typing import Annotated, Any, Protocol
 
+from msgspec import Meta
+
+from fastvoice.storage.files import Files
+from fastvoice.storage.formats import E, Format
 from stages.language import load_language
 from stages.language.meaning import Role
 from stages.messages import LOCAL
 
 LATE_AFTER_S = 60
 
-asking = ContextVar("asking", default=LOCAL)  # the conversation that a skill is running for
+Timestamp = Annotated[float, Meta(ge=0, le=1e11)]  # as far as a `datetime` goes
 
 say = load_language().say
 
@@ -18,8 +27,99 @@ class Unclear(Exception):
     """More than one thing may be meant. The argument is the question to ask."""
 
 
-def new_key() -> str:
-    return f"{asking.get()}@{secrets.token_hex(6)}"
+class Kept(Protocol):
+    """Something that a skill keeps for the user."""
+
+    @property
+    def key(self) -> str: ...
+
+    def named(self, now: datetime) -> str: ...
+
+
+@dataclass(frozen=True)
+class Edit:
+    format: Format[Any]
+    key: str
+    entry: Any  # None removes it
+    place: int | None = None  # among the entries; or else last
+
+
+@dataclass(frozen=True)
+class Effect:
+    reply: str
+    edits: Sequence[Edit] = ()
+    about: Sequence[str] = ()  # the keys of what "it" means afterwards
+    question: str = ""  # the edits need a yes to this
+    each_was_named: bool = False  # so removing several needs no yes
+    reverts: Sequence[str] = ()  # the changes that it takes back
+    is_unclear: bool = False  # the reply asks which thing is meant
+
+
+@dataclass
+class State:
+    """What is kept, as one call finds it."""
+
+    files: Files
+    time: float
+    conversation: int = LOCAL
+    _read: dict[str, list[Any]] = field(default_factory=dict)
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.time)
+
+    def read(self, format: Format[E]) -> list[E]:
+        if format.name not in self._read:
+            self._read[format.name] = self.files.read(format)
+        return list(self._read[format.name])
+
+    def entry(self, edit: Edit) -> Any:
+        """What the edit would replace, or None."""
+        return next((entry for entry in self.read(edit.format) if entry.key == edit.key), None)
+
+    def apply(self, edits: Sequence[Edit]) -> None:
+        """The caller holds the files' lock. They are written in the order of their first edits."""
+        for format in dict.fromkeys(edit.format for edit in edits):
+            own = {edit.key: edit for edit in edits if edit.format is format}
+            entries = [entry for entry in self.read(format) if entry.key not in own]
+            for edit in sorted(own.values(), key=lambda edit: edit.place or 0):
+                if edit.entry:
+                    entries.insert(len(entries) if edit.place is None else edit.place, edit.entry)
+            self.files.write(format, entries)
+            del self._read[format.name]
+
+    def new_key(self) -> str:
+        return f"{self.conversation}@{secrets.token_hex(6)}"
+
+
+class Access(Enum):
+    READS = auto()
+    CHANGES = auto()
+    DESTROYS = auto()
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Its function's name, signature and docstring describe it."""
+
+    function: Callable[..., Effect]
+    access: Access
+
+
+def put(format: Format[Any], entry: Kept) -> Edit:
+    return Edit(format, entry.key, entry)
+
+
+def remove(format: Format[Any], entry: Kept) -> Edit:
+    return Edit(format, entry.key, None)
+
+
+def keys_of(entries: Sequence[Kept]) -> list[str]:
+    return [entry.key for entry in entries]
+
+
+def ask_to_delete(entries: Sequence[Kept], now: datetime) -> str:
+    return say("undo.delete", things=[entry.named(now) for entry in entries])
 
 
 def where_set(key: str) -> int:
@@ -27,7 +127,8 @@ def where_set(key: str) -> int:
     return int(conversation) if "@" in key and conversation.isdecimal() else LOCAL
 
 
-def key_words(text: str) -> set[str]:
+@functools.lru_cache(4096)
+def key_words(text: str) -> frozenset[str]:
     """By which names are compared, so that "egg" finds "the eggs"."""
     telling = (Role.CONTENT, Role.NUMBER, Role.ACTION)
-    return {word.stem for word in load_language().analyse(text) if word.role in telling} or {text.lower()}
+    return frozenset([word.stem for word in load_language().analyse(text) if word.role in telling] or [text.lower()])

@@ -1,28 +1,72 @@
 """Named lists."""
 
 from collections.abc import Sequence
-from typing import Literal
+from datetime import datetime
 
+import msgspec
 from msgspec import Struct
 
-from fastvoice.storage.stored import Store
-from fastvoice.tools.skills.common import Unclear, key_words, say
+from fastvoice.storage.formats import Content, Format, Row
+from fastvoice.tools.skills.common import (
+    Access,
+    Effect,
+    State,
+    Tool,
+    Unclear,
+    ask_to_delete,
+    key_words,
+    put,
+    remove,
+    say,
+)
 
 MOST_LISTS, MOST_ITEMS = 50, 200
 
 Lists = dict[str, list[str]]
 
 
-class _File(Struct):
-    version: Literal[1] = 1
-    lists: Lists = {}
+class Item(Struct, frozen=True):
+    """One with no text stands for the list itself, which may be empty."""
+
+    list: str
+    text: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.list}\n{self.text}"
+
+    @property
+    def is_heading(self) -> bool:
+        return not self.text
+
+    def named(self, now: datetime) -> str:
+        return say("list.named", name=self.list, text=self.text)
 
 
-_STORE = Store("lists.json", _File)
+def _by_name(items: Sequence[Item]) -> Lists:
+    lists: Lists = {item.list: [] for item in items}
+    for item in items:
+        if not item.is_heading:
+            lists[item.list].append(item.text)
+    return lists
 
 
-def stored() -> Lists:
-    return _STORE.read().lists
+class _Format(Format[Item]):
+    def rows(self, content: Content) -> list[Row]:
+        rows = []
+        for name, texts in msgspec.convert(content.get(self.field), Content).items():
+            rows += [{"list": name, "text": text} for text in ["", *(texts if isinstance(texts, list) else [texts])]]
+        return rows
+
+    def content(self, entries: Sequence[Item]) -> Content:
+        return {self.field: _by_name(entries)}
+
+
+ITEMS = _Format("lists", Item)
+
+
+def stored(state: State) -> Lists:
+    return _by_name(state.read(ITEMS))
 
 
 def _named(lists: Lists, name: str, holding: Sequence[str] = ()) -> str:
@@ -47,46 +91,71 @@ def _found(sought: Sequence[str], items: list[str]) -> dict[str, str]:
     return {name: item for name, item in pairs if item}
 
 
-def add_to_list(items: Sequence[str] = (), name: str = "") -> str:
-    with _STORE.editing() as file:
-        name = _named(file.lists, name)
-        held = file.lists.get(name, [])
-        new = [item for item in dict.fromkeys(items) if key_words(item) not in map(key_words, held)]
-        if len({*file.lists, name}) > MOST_LISTS or len(held) + len(new) > MOST_ITEMS:
-            return say("list.full", lists=MOST_LISTS, items=MOST_ITEMS)
-        file.lists[name] = held + new
-    return say("list.added" if items else "list.started", items=items, name=name)
+def add_to_list(state: State, items: Sequence[str] = (), name: str = "") -> Effect:
+    """Add items to a list."""
+    lists = stored(state)
+    name = _named(lists, name)
+    held = lists.get(name, [])
+    new = [item for item in dict.fromkeys(items) if key_words(item) not in map(key_words, held)]
+    if len({*lists, name}) > MOST_LISTS or len(held) + len(new) > MOST_ITEMS:
+        return Effect(say("list.full", lists=MOST_LISTS, items=MOST_ITEMS))
+    texts = new if name in lists else ["", *new]
+    reply = say("list.added" if items else "list.started", items=items, name=name)
+    return Effect(reply, [put(ITEMS, Item(name, text)) for text in texts])
 
 
-def remove_from_list(items: Sequence[str], name: str = "") -> str:
-    with _STORE.editing() as file:
-        name = _named(file.lists, name, holding=items)
-        found = _found(items, file.lists.get(name, []))
-        if found:
-            file.lists[name] = [item for item in file.lists[name] if item not in found.values()]
+def remove_from_list(state: State, items: Sequence[str], name: str = "") -> Effect:
+    """Take items off a list."""
+    lists = stored(state)
+    name = _named(lists, name, holding=items)
+    found = _found(items, lists.get(name, []))
+    meant = [Item(name, text) for text in dict.fromkeys(found.values())]
+    matches_partly = any(key_words(said) != key_words(text) for said, text in found.items())
     missing = [item for item in items if item not in found]
-    return say("list.removed", found=list(found.values()), missing=missing, name=name)
+    return Effect(
+        say("list.removed", found=[item.text for item in meant], missing=missing, name=name),
+        [remove(ITEMS, item) for item in meant],
+        question=ask_to_delete(meant, state.now) if matches_partly else "",
+        each_was_named=True,
+    )
 
 
-def clear_list(name: str = "") -> str:
-    with _STORE.editing() as file:
-        name = _named(file.lists, name)
-        existed = file.lists.pop(name, None) is not None
-    return say("list.cleared" if existed else "list.no_such", name=name)
+def clear_list(state: State, name: str = "", keep: Sequence[str] = ()) -> Effect:
+    """Delete a list, or all but some of its items."""
+    lists = stored(state)
+    name = _named(lists, name, holding=keep)
+    if name not in lists:
+        return Effect(say("list.no_such", name=name))
+    kept = [text for text in lists[name] if any(key_words(said) & key_words(text) for said in keep)]
+    if keep and not kept:
+        return Effect(say("list.removed", found=[], missing=keep, name=name))
+    going = [text for text in lists[name] if text not in kept]
+    return Effect(
+        say("list.cleared", name=name, kept=kept),
+        [remove(ITEMS, Item(name, text)) for text in (going if kept else ["", *going])],
+        question=say("list.confirm_clearing", name=name, items=going, kept=kept) if going else "",
+    )
 
 
-def read_list(name: str = "", items: Sequence[str] = ()) -> str:
-    """With `items`, only whether they are on it."""
-    lists = stored()
+def read_list(state: State, name: str = "", items: Sequence[str] = ()) -> Effect:
+    """What is on a list, or whether certain items are."""
+    lists = stored(state)
     name = _named(lists, name, holding=items)
     if not items:
-        return say("list.items", name=name, items=lists.get(name, []))
+        return Effect(say("list.items", name=name, items=lists.get(name, [])))
     found = _found(items, lists.get(name, []))
-    return say("list.holds" if found else "list.lacks", name=name, items=list(found.values()))
+    return Effect(say("list.holds" if found else "list.lacks", name=name, items=list(found.values())))
 
 
-def show_lists() -> str:
-    return say("list.all", names=list(stored()))
+def show_lists(state: State) -> Effect:
+    """The names of the lists."""
+    return Effect(say("list.all", names=list(stored(state))))
 
 
-TOOLS = (add_to_list, remove_from_list, clear_list, read_list, show_lists)
+TOOLS = (
+    Tool(add_to_list, Access.CHANGES),
+    Tool(remove_from_list, Access.DESTROYS),
+    Tool(clear_list, Access.DESTROYS),
+    Tool(read_list, Access.READS),
+    Tool(show_lists, Access.READS),
+)

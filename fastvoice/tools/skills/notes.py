@@ -1,62 +1,90 @@
 """What the user has asked to have remembered, oldest first."""
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from datetime import datetime
 
 from msgspec import Struct
 
-from fastvoice.storage.stored import Store
-from fastvoice.tools.skills.common import Unclear, key_words, say
+from fastvoice.storage.formats import Content, Format, Row
+from fastvoice.tools.skills.common import (
+    Access,
+    Effect,
+    State,
+    Tool,
+    Unclear,
+    ask_to_delete,
+    key_words,
+    keys_of,
+    put,
+    remove,
+    say,
+)
 
 MOST_NOTES, LONGEST_NOTE = 500, 300
 MOST_RECITED = 5
 
 
-class _File(Struct):
-    version: Literal[1] = 1
-    notes: list[str] = []
+class Note(Struct, frozen=True):
+    text: str
+
+    @property
+    def key(self) -> str:
+        return self.text
+
+    def named(self, now: datetime) -> str:
+        return say("note.named", text=self.text)
 
 
-_STORE = Store("notes.json", _File)
+class _Format(Format[Note]):
+    def rows(self, content: Content) -> list[Row]:
+        return [{"text": text} for text in super().rows(content)]
+
+    def content(self, entries: Sequence[Note]) -> Content:
+        return {self.field: [note.text for note in entries]}
 
 
-def stored() -> list[str]:
-    return _STORE.read().notes
+NOTES = _Format("notes", Note)
 
 
-def sharing_most(about: str, notes: list[str]) -> list[str]:
+def nearest(state: State, about: str) -> list[Note]:
     """The notes that have most of these words, if that is at least half of them."""
     wanted = key_words(about)
-    shared = [len(wanted & key_words(note)) for note in notes]
-    return [note for note, count in zip(notes, shared, strict=True) if count == max(shared) >= len(wanted) / 2]
+    shared = {note: len(wanted & key_words(note.text)) for note in state.read(NOTES)}
+    most = max(shared.values(), default=0)
+    if most < len(wanted) / 2:
+        return []
+    return [note for note, count in shared.items() if count == most]
 
 
-def remember(text: str) -> str:
-    with _STORE.editing() as file:
-        if len(file.notes) >= MOST_NOTES or len(text) > LONGEST_NOTE:
-            return say("note.full", count=MOST_NOTES, length=LONGEST_NOTE)
-        file.notes = [*(note for note in file.notes if note != text), text]
-    return say("note.kept", text=text)
+def remember(state: State, text: str) -> Effect:
+    """Keep a note."""
+    if len(state.read(NOTES)) >= MOST_NOTES or len(text) > LONGEST_NOTE:
+        return Effect(say("note.full", count=MOST_NOTES, length=LONGEST_NOTE))
+    note = Note(text)
+    return Effect(say("note.kept", text=text), [put(NOTES, note)], [note.key])
 
 
-def recall(about: str = "") -> str:
-    """Of several notes about one thing, the newest."""
-    texts = sharing_most(about, stored())[-1:] if about else stored()[-MOST_RECITED:]
-    return say("note.recalled", texts=texts) if texts else say("note.none")
+def recall(state: State, about: str = "") -> Effect:
+    """Say a note; of several about one thing, the newest."""
+    found = nearest(state, about)[-1:] if about else state.read(NOTES)[-MOST_RECITED:]
+    if not found:
+        return Effect(say("note.none"))
+    return Effect(say("note.recalled", texts=[note.text for note in found]), about=keys_of(found))
 
 
-def forget(about: str = "", all: bool = False) -> str:
-    with _STORE.editing() as file:
-        meant = file.notes if all else sharing_most(about, file.notes)
-        partly = [note for note in meant if not key_words(about) <= key_words(note)]
-        if not all and len(partly) > 1:
-            raise Unclear(say("note.which", texts=meant))
-        file.notes = [note for note in file.notes if note not in meant]
-    return say("note.forgotten", count=len(meant)) if meant else say("note.none")
+def forget(state: State, about: str = "", all: bool = False, keys: Sequence[str] = ()) -> Effect:
+    """Delete a note, or all of them."""
+    meant = nearest(state, about) if about else [note for note in state.read(NOTES) if not keys or note.key in keys]
+    if not meant:
+        return Effect(say("note.none"))
+    has_every_word = bool(about) and key_words(about) <= key_words(meant[0].text)
+    if len(meant) > 1 and not (all or has_every_word):
+        raise Unclear(say("note.which", texts=[note.text for note in meant[-MOST_RECITED:]]))
+    return Effect(
+        say("note.forgotten", texts=[note.text for note in meant]),
+        [remove(NOTES, note) for note in meant],
+        question="" if has_every_word or keys else ask_to_delete(meant, state.now),
+    )
 
 
-def undo_remember(arguments: dict[str, Any]) -> None:
-    with _STORE.editing() as file:
-        file.notes = [note for note in file.notes if note != arguments["text"]]
-
-
-TOOLS = (remember, recall, forget)
+TOOLS = (Tool(remember, Access.CHANGES), Tool(recall, Access.READS), Tool(forget, Access.DESTROYS))

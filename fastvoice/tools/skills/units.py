@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from fastvoice.tools.skills.arithmetic import is_rounded
-from fastvoice.tools.skills.common import say
+from fastvoice.tools.skills.common import Access, Effect, State, Tool, say
 
 _FLUID = {"ounce": "fluid_ounce"}  # beside a volume
 
@@ -16,16 +16,16 @@ def load_registry() -> Any:
     return pint.UnitRegistry()
 
 
-def convert_units(source: str, target: str, amount: float = 0) -> str:
+def convert_units(state: State, source: str, target: str, amount: float = 0) -> Effect:
+    """Convert between units."""
     registry = load_registry()
     for given, wanted in (source, target), (_FLUID.get(source, source), _FLUID.get(target, target)):
         quantity = registry.Quantity(amount, given)
         if quantity.is_compatible_with(wanted):
             value = round(quantity.to(wanted).magnitude, 9)
-            return say(
-                "units.result", amount=amount, source=given, value=value, target=wanted, rounded=is_rounded(value)
-            )
-    return say("units.impossible")
+            values = {"amount": amount, "source": given, "value": value, "target": wanted}
+            return Effect(say("units.result", rounded=is_rounded(value), **values))
+    return Effect(say("units.impossible"))
 
 
-TOOLS = (convert_units,)
+TOOLS = (Tool(convert_units, Access.READS),)

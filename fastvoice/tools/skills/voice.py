@@ -1,9 +1,13 @@
 """Louder, quieter, faster and slower. A change lasts until the assistant is next started."""
 
 import math
-from collections.abc import Callable
+from datetime import datetime
 
-from fastvoice.tools.skills.common import say
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fastvoice.storage.formats import Format
+from fastvoice.tools.skills.common import Access, Effect, State, Tool, put, say
 from stages.messages.speaking import Tune
 from stages.settings import TtsSettings
 
@@ -11,29 +15,52 @@ NORMAL_LEVEL, LEVELS_PER_DOUBLING = 7, 3
 SPEED_STEP, SLOWEST, FASTEST = 1.15, 0.5, 2
 
 
-class VoiceControl:
-    def __init__(self, settings: TtsSettings, apply: Callable[[Tune], None]) -> None:
-        self.tune = Tune(settings.volume, settings.speed)
-        self._settings = settings
-        self._apply = apply
+class Setting(Struct, frozen=True):
+    key: str
+    value: float
+    usual: float
 
-    def change_volume(self, step: int = 0, level: int = 0, reset: bool = False) -> str:
-        before = _level(self.tune.volume)
-        level = _level(self._settings.volume) if reset else level or before + step
-        if not 1 <= level <= 10:
-            return say("voice.volume_limit", step=step)
-        self.tune.volume = 2 ** ((level - NORMAL_LEVEL) / LEVELS_PER_DOUBLING)
-        self._apply(self.tune)
-        return say("voice.volume", level=level, step=level - before)
+    def named(self, now: datetime) -> str:
+        return say("voice.named", setting=self.key)
 
-    def change_speed(self, step: int = 0, reset: bool = False) -> str:
-        speed = self._settings.speed if reset else self.tune.speed * SPEED_STEP**step
-        if not SLOWEST <= speed <= FASTEST:
-            return say("voice.speed_limit", step=step)
-        self.tune.speed = speed
-        self._apply(self.tune)
-        return say("voice.speed", step=step)
+
+SETTINGS = Format("voice", Setting, saved=False)
+
+
+def as_configured(settings: TtsSettings) -> list[Setting]:
+    return [Setting("volume", settings.volume, settings.volume), Setting("speed", settings.speed, settings.speed)]
+
+
+def tune(state: State) -> Tune:
+    return Tune(_setting(state, "volume").value, _setting(state, "speed").value)
+
+
+def _setting(state: State, key: str) -> Setting:
+    return next(setting for setting in state.read(SETTINGS) if setting.key == key)
 
 
 def _level(volume: float) -> int:
     return round(NORMAL_LEVEL + LEVELS_PER_DOUBLING * math.log2(volume))
+
+
+def change_volume(state: State, step: int = 0, level: int = 0, reset: bool = False) -> Effect:
+    """Speak louder or more quietly."""
+    volume = _setting(state, "volume")
+    before = _level(volume.value)
+    level = _level(volume.usual) if reset else level or before + step
+    if not 1 <= level <= 10:
+        return Effect(say("voice.volume_limit", step=step))
+    changed = replace(volume, value=2 ** ((level - NORMAL_LEVEL) / LEVELS_PER_DOUBLING))
+    return Effect(say("voice.volume", level=level, step=level - before), [put(SETTINGS, changed)])
+
+
+def change_speed(state: State, step: int = 0, reset: bool = False) -> Effect:
+    """Speak faster or more slowly."""
+    speed = _setting(state, "speed")
+    changed = replace(speed, value=speed.usual if reset else speed.value * SPEED_STEP**step)
+    if not SLOWEST <= changed.value <= FASTEST:
+        return Effect(say("voice.speed_limit", step=step))
+    return Effect(say("voice.speed", step=step), [put(SETTINGS, changed)])
+
+
+TOOLS = (Tool(change_volume, Access.CHANGES), Tool(change_speed, Access.CHANGES))

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from stages.language.english import clauses, durations, lexicon, phrases, plain, spoken
+from stages.language.english import clauses, durations, house, lexicon, phrases, plain, spoken
 from stages.language.english.normal import normalise, without_punctuation
 from stages.language.meaning import Clause, Reading, Situation, Word
 from stages.messages.writing import ToolCall, ToolSpec
@@ -24,6 +24,7 @@ class English:
     is_apology = staticmethod(phrases.is_apology)
     quantity_in = staticmethod(clauses.quantity_in)
     clauses = staticmethod(clauses.clauses)
+    things_named = staticmethod(house.things_named)
     is_plain = staticmethod(plain.is_plain)
     reading_needs_next_word = staticmethod(spoken.needs_next_word)
     spoken = staticmethod(spoken.spoken)

@@ -32,12 +32,12 @@ _VERBS = {
     Sense.OFF: "stop deactivate disable kill cut shut extinguish silence dismiss end douse",
     Sense.OPEN: "open raise",
     Sense.CLOSE: "close shut lower draw",
-    Sense.LOCK: "lock bolt secure",
-    Sense.UNLOCK: "unlock unbolt disarm",
+    Sense.LOCK: "lock bolt secure arm",
+    Sense.UNLOCK: "unlock unbolt unlatch disarm",
     Sense.ADD: "add create include append jot schedule",
     Sense.REMOVE: (
         "cancel delete remove clear erase scrap drop ditch bin forget discard wipe empty "
-        "cross scratch rid abort strike purge"
+        "skip cross scratch rid abort strike purge"
     ),
     Sense.PAUSE: "pause hold freeze suspend",
     Sense.RESUME: "resume continue unpause unfreeze carry",

@@ -12,13 +12,25 @@ _MURMURS = r"[mh]+|u+h*m*|huh|a+h*a*|o+h*|ugh|ahem|cough|h[ae]h?"
 _ASSENTS = r"yes|yeah|yep|yup|ok|okay|sure"
 _REACTIONS = r"(?:all )?right|alright|i see|got it|go on|great|good|nice|cool|wow|fine|true|exactly|indeed|of course"
 _WHAT_WAS_SAID = r"that|it|this|yourself|what you (?:just )?said|(?:the|that|your) last \w+"
+_WHAT_RINGS = r"(?:(?:the|that|this|my) )?(?:\w+ )?(?:alarm|timer|reminder|ringing|beeping|noise)"
+_A_WHILE = r"(?:(?:\d+|one|an?|half|couple|of|another|more) ){1,4}(?:minute|min|hour|second)s?(?: more)?"
 _REMARKS = {  # each word is followed by a space
     Remark.ACKNOWLEDGES: rf"(?:(?:{_MURMURS}|{_ASSENTS}|{_REACTIONS}) )+",
     Remark.STOPS: (
         r"(?:(?:ok|okay|oh|no|please|just) )*"
         r"(?:(?:stop(?: it| that| talking)?|never ?mind|be quiet|quiet|shut up"
-        r"|(?:that is )?enough|cancel(?: that)?|forget it) )+"
+        r"|(?:that is )?enough|cancel(?: that)?|forget (?:about )?(?:it|all (?:of )?that)) )+"
         r"(?:please |now |thanks |thank you )?"
+    ),
+    Remark.DISMISSES: (
+        r"(?:(?:ok|okay|yes|all right) )*"
+        rf"(?:(?:stop|silence|dismiss|cancel|end|kill|(?:turn|switch|shut) off) {_WHAT_RINGS}"
+        rf"|(?:(?:turn|switch|shut) )?(?:it|that|{_WHAT_RINGS}) off"
+        r"|dismiss(?: it| that)?|(?:i )?(?:got it|heard you)|i am (?:up|awake)) "
+    ),
+    Remark.SNOOZES: (
+        rf"(?:(?:hit |press )?snooze(?: it| that| {_WHAT_RINGS})?(?: for)?(?: {_A_WHILE})?"
+        rf"|(?:get |give me |remind me again in )?(?=.*(?:more|another)){_A_WHILE}|remind me again in {_A_WHILE}) "
     ),
     Remark.AGREES: rf"(?:(?:{_ASSENTS}|confirm(?:ed)?|correct|go ahead|do it|please(?: do)?) )+",
     Remark.DECLINES: r"(?:no|nope|do not) (?:thanks |thank you |do not |do it )*",

@@ -4,7 +4,7 @@ import functools
 import math
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import jinja2
 from stages.language.english import units
 from stages.language.english.days import WEEKDAYS
 
+MOST_NAMED = 3
 _TEXTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _YOU = {
     "i": "you",
@@ -36,6 +37,13 @@ _NEAR_DAYS = {0: "today", 1: "tomorrow", -1: "yesterday"}
 def listed(items: Iterable[str], conjunction: str = "and") -> str:
     *others, last = items
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def some(items: Sequence[str]) -> str:
+    """A long list is cut short."""
+    if len(items) <= MOST_NAMED + 1:
+        return listed(items)
+    return listed([*items[:MOST_NAMED], f"{len(items) - MOST_NAMED} more"])
 
 
 def counted(count: float, noun: str) -> str:
@@ -100,7 +108,10 @@ def whole_date(day: date) -> str:
     return f"{day:%A, %B} {day.day}, {day.year}"
 
 
-_FILTERS = listed, counted, duration, number, quantity, as_you, tool_words, repeats, near_day, clock_time, whole_date
+_FILTERS = (
+    *(listed, some, counted, duration, number, quantity, as_you, tool_words),
+    *(repeats, near_day, clock_time, whole_date),
+)
 _ENVIRONMENT = jinja2.Environment(undefined=jinja2.StrictUndefined)
 _ENVIRONMENT.filters |= {function.__name__: function for function in _FILTERS}
 

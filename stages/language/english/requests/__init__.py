@@ -1,10 +1,10 @@
 """How the built-in skills are asked for in English. Each module reads a clause, or passes it on with None."""
 
-from stages.language.english.requests import alarms, arithmetic, clock, lists, notes, timers, units, voice
+from stages.language.english.requests import alarms, arithmetic, clock, lists, notes, timers, undo, units, voice
 from stages.language.meaning import Clause, Reading, Situation
 
 # Those that keep the user's own words come first, since these can be about anything.
-_READERS = (notes, alarms, lists, units, timers, arithmetic, clock, voice)
+_READERS = (undo, notes, alarms, lists, units, timers, arithmetic, clock, voice)
 
 
 def read(clause: Clause, situation: Situation) -> Reading | None:

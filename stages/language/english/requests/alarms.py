@@ -8,7 +8,15 @@ from typing import Any
 from stages.language.english import moments
 from stages.language.english.moments import Moment
 from stages.language.english.replies import say
-from stages.language.english.requests.common import ask, call, content, has_unknown_verb, is_general, stems
+from stages.language.english.requests.common import (
+    ask,
+    call,
+    content,
+    has_unknown_verb,
+    is_general,
+    means_what_rang,
+    stems,
+)
 from stages.language.meaning import VALUE, WORDS, Clause, Mood, Reading, Role, Sense, Situation, Topic
 
 # With no "AM" or "PM", a time on another day is the first from this hour.
@@ -20,7 +28,7 @@ _REMINDING = re.compile(
 )
 _OTHER_ALARMS = re.compile(r"\b(?:fire|smoke|car|burglar|security|house|false) alarm|\b(?:dis)?arm\b")
 _OWN_WORDS = stems(
-    "alarm reminder remind wake call clock next last latest coming upcoming time active tell need new one"
+    "alarm reminder remind wake call clock next last latest coming upcoming time active tell need new one miss once"
 )
 _WHAT_OF = re.compile(r"^(?:\w+ )*?(?:to|about|that|of|for|saying) (.+)$")
 _UP_TO_REMIND_ME = re.compile(r"^.*?\b(?:remind(?:ing|er)?|me|us)\b ?(?:me|us)? ?|^remember ")
@@ -30,6 +38,7 @@ _ALARM = re.compile(r"\balarms?\b")
 _EXISTING_ALARM = re.compile(r"\b(?:the|my|that) (?:\S+ )?alarm")
 _PLURAL = re.compile(r"\b(?:alarms|reminders)\b")
 _ALL_OF_THEM = re.compile(r"^(?!.*\bone of\b).*\b(?:alarms|reminders|them)\b")
+_NEXT_ONE = re.compile(r"\b(?:next|this) (?:alarm|reminder|one|time)\b|\bonce\b")
 _ANOTHER = re.compile(r"\b(?:another|one)\b")
 _DICTATES = re.compile(r"\bremind(?:ing)? (?:me|us)\b|^remember\b|\breminder (?:to|that)\b")
 _DICTATING_VERBS = ("", "remind", "remember", "set", "get")
@@ -55,10 +64,10 @@ def read(clause: Clause, situation: Situation) -> Reading | None:
         return _listing(kind, clause) if is_named or clause.has(Role.PRONOUN) else None
     senses = _own_senses(clause)
     if senses & {Sense.REMOVE, Sense.OFF}:
-        means_the_ringing_one = situation.ringing and not moment.clocks and not clause.has(Role.ALL)
-        if means_the_ringing_one and Sense.OFF in senses:
-            return Reading(words=say("dialogue.okay", {}))
-        return call(f"cancel_{kind}", Topic(kind), **_selection(clause, moment, topic))
+        if Sense.OFF in senses and not (moment.clocks or moment.day) and means_what_rang(clause, situation):
+            return Reading(words=say("dialogue.okay", {}), acknowledges=True)
+        once = clause.verb == "skip" or bool(_NEXT_ONE.search(clause.text))
+        return call(f"cancel_{kind}", Topic(kind), once=once, **_selection(clause, moment, topic))
     restates_the_topic = topic and not is_named and _restates(clause)
     if Sense.CHANGE in senses or restates_the_topic:
         return _move(kind, clause, moment, topic)
@@ -119,7 +128,8 @@ def _snooze(clause: Clause, situation: Situation) -> Reading:
         return Reading(words=say("alarm.nothing_to_snooze", {}))
     length = _BEFORE_THE_LENGTH.sub("", clause.text)
     seconds = moments.find(length, situation.facts.now().date()).seconds
-    return call("snooze_alarm", _latest("alarm"), seconds=seconds, text=situation.ringing.get("text"))
+    reading = call("snooze_alarm", _latest("alarm"), seconds=seconds, text=situation.ringing.get("text"))
+    return replace(reading, acknowledges=True)
 
 
 def _listing(kind: str, clause: Clause) -> Reading | None:
@@ -131,12 +141,13 @@ def _selection(clause: Clause, moment: Moment, topic: Topic | None) -> dict[str,
     words = " ".join(word for word in content(moment.rest, _OWN_WORDS) if word != clause.verb)
     selection: dict[str, Any] = {
         "times": _written(moment.clocks[0]) if moment.clocks else [],
-        "days": moment.weekdays or ([moment.day.weekday()] if moment.day else []),
+        "days": moment.weekdays,
+        "day": moment.day.isoformat() if moment.day else "",
         "words": words,
         "all": clause.has(Role.ALL) or bool(_ALL_OF_THEM.search(clause.text)),
     }
-    if not any(selection.values()) and topic and clause.has(Role.PRONOUN):
-        return dict(topic.things[0])
+    if topic and clause.has(Role.PRONOUN) and not (words or selection["times"]):
+        return selection | dict(topic.things[0])
     return selection
 
 

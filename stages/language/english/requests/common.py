@@ -5,7 +5,7 @@ from typing import Any
 
 from stages.language.english import lexicon
 from stages.language.english.replies import say
-from stages.language.meaning import Clause, Reading, Role, Topic
+from stages.language.meaning import Clause, Reading, Role, Sense, Situation, Topic
 from stages.messages.writing import ToolCall
 
 _OF_MINE = re.compile(r"\b(?:(?:is|are) there|(?:do|did|have) (?:i|we|you) (?:have|got|set|start))\b")
@@ -42,3 +42,10 @@ def is_general(clause: Clause, noun: str) -> bool:
 
 def has_unknown_verb(clause: Clause) -> bool:
     return bool(clause.verb) and not lexicon.is_verb(clause.verb)
+
+
+def means_what_rang(clause: Clause, situation: Situation) -> bool:
+    """Once that has been silenced, "turn it off" still does, but "cancel it" means another."""
+    if not situation.ringing or clause.has(Role.ALL) or clause.asks:
+        return False
+    return clause.means(Sense.OFF) or (clause.means(Sense.REMOVE) and not situation.was_silenced)

@@ -23,6 +23,7 @@ _NOT_FOR_ITEMS = ("turn", "switch", "shut", "stop", "forget")
 
 _LIST_OF = re.compile(r"\blist of\b")
 _WHICH_LISTS = re.compile(r"\b(?:what|which|how many|my|the|all)\b.*\blists\b")
+_EXCEPTION = re.compile(r"\b(?:except(?: for)?|but|apart from|other than|besides)\b")
 _ANYTHING = re.compile(r"\bany")
 _OFF_OR_FROM = re.compile(r"\b(?:off|from|out of)\b")
 _CREATES = re.compile(r"(?:create|make|start|get) a ")
@@ -52,6 +53,10 @@ def read(clause: Clause, situation: Situation) -> Reading | None:
     topic = situation.about("list")
     if not name:
         name = topic.things[0].get("name", "") if topic else ""
+    if exception := _EXCEPTION.search(rest):
+        takes_off = clause.means(Sense.REMOVE) or _OFF_OR_FROM.search(clause.text)
+        kept = _items(clause, rest[exception.end() :], situation)
+        return call("clear_list", name=name, keep=kept) if takes_off and kept else None
     repeats_last_change = not is_named and not clause.verb  # "and eggs"
     repeated_tool = topic.tool if topic and repeats_last_change else ""
     return _request(clause, name, rest, _items(clause, rest, situation), repeated_tool)
@@ -67,7 +72,7 @@ def _request(clause: Clause, name: str, rest: str, items: list[str], repeated_to
     takes_off = _OFF_OR_FROM.search(clause.text) and clause.verb != "add"
     if clause.means(Sense.REMOVE) or takes_off:
         removes_everything = clause.has(Role.ALL) and not content(rest)
-        clears = not items and clause.verb in _CLEARING
+        clears = not items and clause.verb in _CLEARING and not _OFF_OR_FROM.search(clause.text)
         if removes_everything or clears:
             return call("clear_list", about, name=name)
         return _change("remove_from_list", name, items, clause)

@@ -26,6 +26,7 @@ _FORGETTING = re.compile(
 _OTHER_SKILLS = re.compile(r"\b(?:timer|alarm|reminder|list)s?\b")
 _ASKS_TO_KEEP = re.compile(rf"(?:{_KEEPING})\b(?! (?:when|what|how|where|who|me$))")
 _OWN_WORDS = re.compile(r"\b(?:notes?|memory|memories|told|said|asked|remember(?:ed)?|know)\b")
+_ONE_OF = re.compile(r"\b(?:one of|a note)\b")
 _PLURAL = re.compile(r"\b(?:notes|memories)\b")
 
 
@@ -61,6 +62,8 @@ def _forget(clause: Clause, situation: Situation) -> Reading | None:
     subject = _OWN_WORDS.sub("", after_verb)
     if content(subject):
         return call("forget", Topic("note"), about=subject.strip())
+    if _ONE_OF.search(clause.text):
+        return call("forget", Topic("note"))
     if clause.has(Role.ALL) or _PLURAL.search(clause.text):
         return call("forget", all=True)
     topic = situation.about("note")

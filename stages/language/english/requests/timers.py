@@ -5,7 +5,15 @@ from typing import Any
 
 from stages.language.english import durations
 from stages.language.english.replies import say
-from stages.language.english.requests.common import ask, call, content, has_unknown_verb, is_general, stems
+from stages.language.english.requests.common import (
+    ask,
+    call,
+    content,
+    has_unknown_verb,
+    is_general,
+    means_what_rang,
+    stems,
+)
 from stages.language.meaning import VALUE, Clause, Mood, Reading, Role, Sense, Situation, Topic
 
 LONGEST_NAME = 30
@@ -113,9 +121,8 @@ def read(clause: Clause, situation: Situation) -> Reading | None:
     request = _Request(clause, situation)
     if is_general(clause, _NOUN) or not _is_about_timers(request):
         return None
-    means_the_ringing_one = situation.ringing and not request.known_name and not clause.has(Role.ALL)
-    if means_the_ringing_one and clause.means(Sense.OFF, Sense.REMOVE):
-        return Reading(words=say("dialogue.okay", {}))  # speaking has silenced it
+    if not (request.known_name or request.lengths_s) and means_what_rang(clause, situation):
+        return Reading(words=say("dialogue.okay", {}), acknowledges=True)
     if clause.asks or (clause.verb == "tell" and not request.lengths_s):
         return _status(request)
     if clause.has(Role.CONDITION) and not _WITHOUT_THE_NOUN.search(request.shape):

@@ -15,6 +15,7 @@ _QUALITIES = {
     re.compile(r"\b(?:fast(?:er)?|quick(?:er|ly)?)\b"): ("change_speed", 1),
     re.compile(r"\bslow(?:er|ly)?\b"): ("change_speed", -1),
 }
+_OUTSIDE = ("tool", "home", "unknown")  # topics in which "it" is not this voice
 _STEPS = {Sense.MORE: 1, Sense.LESS: -1}
 _NAMED_LEVEL = re.compile(r"\b(?:max|maximum|full|min|minimum|lowest|highest|half)\b")
 _COMPARES = re.compile(r"(?:loud|quiet|soft|fast|quick|slow)er\b|\bmore\b")
@@ -37,7 +38,7 @@ def read(clause: Clause, situation: Situation) -> Reading | None:
         return None
     if _CANNOT_HEAR.search(text):
         return call("change_volume", step=1)
-    about_a_device = clause.has(Role.PRONOUN) and situation.about("tool")
+    about_a_device = clause.has(Role.PRONOUN) and situation.topic and situation.topic.kind in _OUTSIDE
     if clause.mood is Mood.STATEMENT or clause.negated or about_a_device:
         return None
     return _by_setting(clause, text)

@@ -1,0 +1,65 @@
+"""Typed conversations through the real router and skills, with no stage process."""
+
+import asyncio
+import functools
+import importlib
+
+from msgspec.structs import replace
+
+from fastvoice import config, models
+from fastvoice.dialogue.context import Context
+from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.turn import Kind, Outcome, Reply, Turn
+from fastvoice.tools.connection import spec_of
+from stages.language import load_language
+from stages.messages.speaking import Played
+from stages.messages.writing import ToolSpec
+from tests.support import built_in_skills
+
+SKILLS = built_in_skills()
+TEXT = {"type": "string"}
+
+
+def tool(name, description, changes=True, **properties):
+    return ToolSpec(name, description, {"properties": properties, "required": list(properties)}, changes)
+
+
+@functools.cache
+def example_tools():
+    servers = (importlib.import_module(f"examples.{name}").server for name in ("smart_home", "weather"))
+    return [spec_of(tool) for server in servers for tool in asyncio.run(server.list_tools())]
+
+
+def router_with(tools=(), changes=None, house=None):
+    settings = models.prepare(config.load(None, config.nest(changes or {})), ["tools"]).settings
+    router = Router(settings.tools, load_language(), SKILLS)
+    router.load()
+    router.use_tools([*SKILLS.specs, *tools], house)
+    return router
+
+
+class Talk:
+    def __init__(self, router, conversation=0, recognise=lambda sentence: None):
+        """`recognise` stands for Home Assistant."""
+        self.router, self.context, self._recognise = router, Context(conversation), recognise
+
+    def __call__(self, *sentences):
+        """The calls that the last sentence led to. `reply` then has the fixed words."""
+        for sentence in sentences:
+            self.plan = plan = self.router.route(sentence, self.context, history=[])
+            if plan.consult:
+                matches = {text: self._recognise(text) for text in plan.consult}
+                self.plan = plan = self.router.route(sentence, self.context, [], matches)
+            calls = [replace(call) for call in plan.calls]
+            results = [self._run(call, calls[:place]) for place, call in enumerate(calls)]
+            self.reply = " ".join([*results, plan.words]).strip()
+            turn = Turn(Kind.TYPED, sentence, reply=Reply(plan=plan, written=self.reply), calls=calls)
+            turn.outcome, turn.played = Outcome.ANSWERED, Played(0, self.reply or "…", interrupted=False)
+            self.context.follow(turn, now=0)
+        return [(call.name, call.arguments) for call in plan.calls]
+
+    def _run(self, call, earlier):
+        if self.router.can_undo(call):
+            return SKILLS.run(call, self.context.conversation, earlier)
+        self.context.last_change_was_outside |= self.router.changes(call)
+        return ""
