@@ -6,6 +6,7 @@ import wave
 import av
 import numpy as np
 import pytest
+from av.stream import Disposition
 
 from fastvoice import BadInput
 from fastvoice.listening import recordings
@@ -23,15 +24,21 @@ FORMATS = [
     ("mp3", "libmp3lame", 44_100, "stereo"),
     ("m4a", "aac", 44_100, "mono"),
     ("ogg", "libopus", 48_000, "stereo"),
+    ("ts", "aac", 48_000, "stereo"),
+    ("mpeg", "mp2", 44_100, "stereo"),
+    ("flv", "aac", 44_100, "mono"),
+    ("wma", "wmav2", 44_100, "stereo"),
+    ("ac3", "ac3", 48_000, "stereo"),
 ]
+STATING_A_LENGTH = [kind for kind in FORMATS if kind[0] not in ("ogg", "ts", "mpeg", "wma", "ac3")]
 
 
-def save_tone(path, codec, rate_hz, layout):
+def save_tone(path, codec, rate_hz, layout, bit_rate=128_000):
     tone = (0.5 * np.sin(2 * np.pi * 440 * np.arange(3 * rate_hz) / rate_hz)).astype(np.float32)
     frame = av.AudioFrame.from_ndarray(np.tile(tone, (av.AudioLayout(layout).nb_channels, 1)), "fltp", layout)
     frame.sample_rate = rate_hz
     with av.open(str(path), "w") as container:
-        track = container.add_stream(codec, rate_hz, layout=layout)
+        track = container.add_stream(codec, rate_hz, layout=layout, bit_rate=bit_rate)
         container.mux(track.encode(frame) + track.encode(None))
     return path
 
@@ -44,7 +51,7 @@ def test_every_format_gives_the_same_tone(tmp_path, kind):
     assert samples.std() == pytest.approx(0.35, abs=0.03)
 
 
-@pytest.mark.parametrize("kind", FORMATS[:-1], ids=[codec for _, codec, *_ in FORMATS[:-1]])
+@pytest.mark.parametrize("kind", STATING_A_LENGTH, ids=str)
 def test_a_truncated_file_is_refused(tmp_path, kind):
     file = save_tone(tmp_path / f"tone.{kind[0]}", *kind[1:])
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
@@ -60,6 +67,85 @@ def test_joined_mp3_files_and_an_avi(tmp_path):
     (joined := tmp_path / "joined.mp3").write_bytes(b"".join(part.read_bytes() for part in parts))
     for file, length_s in (joined, 6), (save_tone(tmp_path / "film.avi", "libmp3lame", 44_100, "stereo"), 3):
         assert len(recordings.read_question(file)) / RATE_HZ == pytest.approx(length_s, abs=0.2)
+
+
+def test_a_joined_mp3_is_whole_though_its_length_is_misjudged(tmp_path):
+    thin = save_tone(tmp_path / "a.mp3", "libmp3lame", 44_100, "mono", bit_rate=32_000)
+    rich = save_tone(tmp_path / "b.mp3", "libmp3lame", 48_000, "stereo", bit_rate=320_000)
+    (joined := tmp_path / "joined.mp3").write_bytes(thin.read_bytes() + rich.read_bytes())
+    with recordings.opened(joined) as recording:
+        assert recording.header().length_s > 12
+        assert not recording.lasts_longer_than(7)
+        assert len(recording.question()) / RATE_HZ == pytest.approx(6, abs=0.2)
+
+
+def save_film(path, tracks, length_s=12):
+    """A track is its disposition, its pitch, and the seconds in which it sounds. Between those it has no packets."""
+    video_codec, audio_codec = {".flv": ("flv", "aac"), ".mpeg": ("mpeg2video", "mp2")}.get(
+        path.suffix, ("mpeg4", "aac")
+    )
+    with av.open(str(path), "w") as container:
+        picture = container.add_stream(video_codec, 25, width=32, height=32)
+        sounds = [container.add_stream(audio_codec, 48_000, layout="mono") for _ in tracks]
+        packets = [packet for _ in range(25 * length_s) for packet in picture.encode(av.VideoFrame(32, 32, "yuv420p"))]
+        packets += picture.encode(None)
+        for sound, (disposition, pitch_hz, seconds) in zip(sounds, tracks, strict=True):
+            sound.disposition = disposition
+            tone = 0.5 * np.sin(2 * np.pi * pitch_hz * np.arange(48_000 * length_s, dtype=np.float32) / 48_000)
+            frame = av.AudioFrame.from_ndarray(tone[None], "fltp", "mono")
+            frame.sample_rate, frame.pts = 48_000, 0
+            encoded = sound.encode(frame) + sound.encode(None)
+            packets += [packet for packet in encoded if packet.pts // 48_000 in seconds]
+        container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    return path
+
+
+def sounding_seconds(samples):
+    halves = (samples[start : start + RATE_HZ // 2] for start in range(RATE_HZ // 4, len(samples), RATE_HZ))
+    return [second for second, half in enumerate(halves) if half.std() > 0.2]
+
+
+@pytest.mark.parametrize("seconds", [[5, 6], [0, 1, 4, 5], [10]], ids=str)
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "mpeg", "flv"])
+def test_sound_keeps_its_place_beside_the_picture(tmp_path, suffix, seconds):
+    film = save_film(tmp_path / f"film.{suffix}", [(0, 440, seconds)])
+    assert sounding_seconds(recordings.read_question(film)) == seconds
+
+
+def test_a_jump_of_a_broadcasts_clock_is_no_gap(tmp_path):
+    film = save_film(tmp_path / "film.ts", [(0, 440, [0, 1])], length_s=2)
+    with av.open(str(film)) as source, av.open(str(later := tmp_path / "later.ts"), "w") as copy:
+        streams = [copy.add_stream_from_template(stream) for stream in source.streams]
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.pts, packet.dts = packet.pts + 90_000 * 600, packet.dts + 90_000 * 600
+            packet.stream = streams[packet.stream.index]
+            copy.mux(packet)
+    film.write_bytes(film.read_bytes() + later.read_bytes())
+    assert sounding_seconds(recordings.read_question(film)) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "dispositions"),
+    [("mp4", (0, Disposition.default)), ("mkv", (0, Disposition.default)), ("mkv", (Disposition.comment, 0))],
+    ids=str,
+)
+def test_the_track_that_a_player_would_choose_is_read(tmp_path, suffix, dispositions):
+    tracks = [
+        (int(disposition), pitch_hz, [0, 1]) for disposition, pitch_hz in zip(dispositions, (300, 700), strict=True)
+    ]
+    with recordings.opened(save_film(tmp_path / f"film.{suffix}", tracks, length_s=2)) as recording:
+        assert (recording.header().track, recording.header().tracks) == (2, 2)
+        assert np.abs(np.fft.rfft(recording.question()[:RATE_HZ])).argmax() == 700
+
+
+@pytest.mark.parametrize(
+    "text", ["ffconcat version 1.0\nfile {}\n", "#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{}\n#EXT-X-ENDLIST\n"]
+)
+@pytest.mark.parametrize("name", ["list.ts", "list.m3u8"])
+def test_a_recording_cannot_name_another(tmp_path, name, text):
+    (tmp_path / name).write_text(text.format(save_tone(tmp_path / "other.ts", "aac", 48_000, "mono").name))
+    with pytest.raises(BadInput, match="not audio"):
+        recordings.read_question(tmp_path / name)
 
 
 def test_other_bad_files(tmp_path):

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 import math
 import sys
 from argparse import Namespace
@@ -21,6 +22,8 @@ from stages.errors import BadInput
 
 PARAGRAPH_PAUSE_S = 2
 
+log = logging.getLogger(__name__)
+
 
 def transcribe(arguments: Namespace) -> None:
     if arguments.json and arguments.format != "text":
@@ -28,11 +31,13 @@ def transcribe(arguments: Namespace) -> None:
     configured = configuration(arguments)
     source = recordings.piped() if arguments.file == PIPED else recordings.opened(arguments.file)
     with source as recording:
-        length_s = recording.stated_length_s()
+        header = recording.header()
         audio = recording.stream()
         start = next(audio)  # refuse a bad file before loading a model
+        if header.tracks > 1:
+            log.info("Transcribing audio track %d of %d", header.track, header.tracks)
         settings = models.prepare(configured, ["stt"]).settings
-        with _progress_bar(length_s) as bar:
+        with _progress_bar(header.length_s) as bar:
             passages = transcription.passages(_advancing(bar, itertools.chain([start], audio)), settings)
             first = next(passages, None)
             if first is None:

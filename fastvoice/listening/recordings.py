@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import math
 import os
 import re
 import sys
@@ -13,20 +12,31 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastvoice.listening.mixing import Mixer
+from fastvoice.listening.soundtrack import LONGEST_GAP_S, Part, Soundtrack, main_track
 from stages.audio import RATE_HZ, SILENCE, Samples
 from stages.errors import BadInput
 
 LONGEST_QUESTION_S = 120
 MOST_PIPED_MIB = 4096
 MOST_PIPED_QUESTION_MIB = 256
+DEEPEST_PROBE_MIB = 128
 STANDARD_INPUT = "standard input"
 _MIB = 1024 * 1024
-# Containers whose beginning alone may not decode: their index can come last, or a large picture first.
-_SIGNATURE = re.compile(rb"(?s)ID3|fLaC|OggS|RIF[FX]|RF64|riff|FORM|caff|\x1aE\xdf\xa3|.{4}(ftyp|moov|mdat|wide)")
-# Playlists and the like could name other files or addresses.
-_OPTIONS = {"format_whitelist": "aac,aiff,amr,au,avi,caf,flac,matroska,mov,mp3,ogg,w64,wav"}
+# Containers whose beginning alone may not decode: their index can come last, or pictures first.
+_SIGNATURE = re.compile(
+    rb"""(?sx) ID3 | fLaC | OggS | RIF[FX] | RF64 | riff | FORM | caff | FLV | \.RMF | .{4}(ftyp|moov|mdat|wide)
+    | \x1aE\xdf\xa3  # Matroska
+    | 0&\xb2u  # ASF
+    | \x06\x0e\+4  # MXF
+    | \0\0\x01\xba  # an MPEG program stream
+    | .{0,191}? ((G.{187}){5} | (G.{191}){5})  # an MPEG transport stream, which may be cut anywhere
+    """
+)
+# Playlists and the like could name other files or addresses. So neither they nor any way to open one is allowed.
+_FORMATS = "aac ac3 aiff amr asf au avi caf dts eac3 flac flv matroska mov mp3 mpeg mpegts mxf ogg rm w64 wav wv"
+_OPTIONS = {"format_whitelist": ",".join(_FORMATS.split()), "protocol_whitelist": "none"}
 
 
 class TooLong(BadInput):
@@ -40,58 +50,11 @@ def _promised_bytes(header: bytes) -> int:
     return length if magic in (b"RIFF", b"RIFX", b"FORM") and length < 0x7FFF0000 else 0
 
 
-def _decoder(track: Any, big_endian: bool) -> Any:
-    """FFmpeg reads a big-endian WAV's header correctly, but would decode its samples as little-endian."""
-    given = track.codec_context
-    if not (big_endian and given.name.endswith("le")):
-        return given
-    decoder = given.create(f"{given.name[:-2]}be", "r")
-    decoder.sample_rate, decoder.layout = given.sample_rate, given.layout
-    return decoder
-
-
-class _Mixer:
-    """Add channels up so that none cancels another, at the level of the loudest. No channel is ever left out."""
-
-    MEMORY_S = 1.0
-    FADE_S = 0.01
-    OPPOSED = -0.5  # the correlation with the loudest channel below which a channel is turned over
-
-    def __init__(self, channels: int) -> None:
-        self._covariance = np.zeros((channels, channels))
-        self._signs = np.ones(channels)
-        self._weights: NDArray[np.float64] | None = None
-
-    def __call__(self, block: Samples) -> Samples:
-        """`block` has one row for each channel."""
-        if len(block) == 1:
-            return block.ravel()
-        self._observe(block)
-        wanted = self._signs * self._gain()
-        previous = wanted if self._weights is None else self._weights
-        fade = np.exp(-np.arange(1, block.shape[1] + 1) / (self.FADE_S * RATE_HZ))
-        weights = wanted[:, None] + np.outer(previous - wanted, fade)  # a sudden change would click
-        self._weights = weights[:, -1]
-        mixed: Samples = (weights * block).sum(axis=0).astype(np.float32)
-        return mixed.clip(-1, 1)
-
-    def _observe(self, block: Samples) -> None:
-        centred = block - block.mean(axis=1, keepdims=True)
-        self._covariance *= np.exp(-block.shape[1] / (self.MEMORY_S * RATE_HZ))
-        self._covariance += centred @ centred.T
-        energies = self._covariance.diagonal()
-        loudest = energies.argmax()
-        correlations = self._covariance[loudest] / np.sqrt(energies * energies[loudest] + 1e-20)
-        opposed = correlations * self._signs * self._signs[loudest] < self.OPPOSED
-        self._signs[opposed] *= -1
-
-    def _gain(self) -> float:
-        average = 1 / len(self._signs)
-        energy_of_sum = self._signs @ self._covariance @ self._signs
-        if energy_of_sum < 1e-12:
-            return average
-        matching_loudest = math.sqrt(self._covariance.diagonal().max() / energy_of_sum)
-        return min(1, max(average, matching_loudest))
+@dataclass(frozen=True)
+class Header:
+    length_s: float | None = None  # may be a guess
+    track: int = 0  # the audio track that is read, counted from 1
+    tracks: int = 0
 
 
 @dataclass(frozen=True)
@@ -100,21 +63,44 @@ class Recording:
     name: str  # for messages
 
     def _open(self) -> Any:
+        """Some containers mention a track only where it starts, which can be far in."""
         import av
 
-        self.file.seek(0)
-        return av.open(self.file, "r", options=_OPTIONS, metadata_errors="ignore")
+        def probed(**depth: str) -> Any:
+            self.file.seek(0)
+            return av.open(self.file, "r", options=_OPTIONS | depth, metadata_errors="ignore")
 
-    def stated_length_s(self) -> float | None:
-        """What the header says, if anything. Ask before `stream`, which reads from the same file."""
+        container = probed()
+        if container.streams.audio:
+            return container
+        container.close()
+        return probed(probesize=str(DEEPEST_PROBE_MIB * _MIB), analyzeduration=str(LONGEST_GAP_S * av.time_base))
+
+    def header(self) -> Header:
+        """Ask before `stream`, which reads from the same file, and which reports any fault."""
         import av
 
         with contextlib.suppress(av.FFmpegError, OSError, ValueError), self._open() as container:
-            return float(container.duration / av.time_base) if container.duration else None
-        return None
+            length_s = container.duration / av.time_base if container.duration else None
+            tracks, chosen = list(container.streams.audio), main_track(container)
+            return Header(length_s, tracks.index(chosen) + 1 if chosen else 0, len(tracks))
+        return Header()
+
+    def lasts_longer_than(self, limit_s: float) -> bool:
+        """By decoding it, since a header may only guess."""
+        lengths_s = (part.length_s for part in self._parts())
+        return any(read_s > limit_s for read_s in itertools.accumulate(lengths_s))
 
     def stream(self) -> Iterator[Samples]:
-        """Mono at 16 kHz. A file that breaks off yields what it has, then raises."""
+        """Mono at 16 kHz, in time with any picture. A file that breaks off yields what it has, then raises."""
+        import av
+
+        try:
+            yield from _mono(self._parts())
+        except (av.FFmpegError, ValueError) as error:
+            raise BadInput(f"{self.name} has sound that cannot be converted") from error
+
+    def _parts(self) -> Iterator[Part]:
         import av
 
         size = self.file.seek(0, os.SEEK_END)
@@ -125,20 +111,17 @@ class Recording:
         read_s = 0.0
         try:
             with self._open() as container:
-                if not container.streams.audio:
-                    raise BadInput(f"{self.name} has no audio track")
-                track = container.streams.audio[0]
-                decoder = _decoder(track, big_endian=header.startswith(b"RIFX"))
-                frames = _decoded(container.demux(track), decoder, may_be_joined=container.format.name == "mp3")
-                for samples in _mono(frames):
-                    read_s += len(samples) / RATE_HZ
-                    yield samples
-                exact = container.format.name not in ("aac", "avi") and track.duration and track.time_base
-                promised_s = float(track.duration * track.time_base) if exact else 0
+                if not (track := main_track(container)):
+                    raise BadInput(f"{self.name} has no audio track that can be decoded")
+                soundtrack = Soundtrack(container, track, big_endian=header.startswith(b"RIFX"))
+                for part in soundtrack:
+                    read_s += part.length_s
+                    yield part
+                is_truncated = soundtrack.ended_early() or size < _promised_bytes(header)
         except (av.FFmpegError, OSError, ValueError) as error:
             fault = f"is truncated or damaged after {read_s:.1f} s" if read_s else "is not audio, or is truncated"
             raise BadInput(f"{self.name} {fault}") from error
-        if read_s < 0.75 * promised_s - 0.2 or size < _promised_bytes(header):
+        if is_truncated:
             raise BadInput(f"{self.name} is truncated after {read_s:.1f} s")
         if not read_s:
             raise BadInput(f"{self.name} holds no audio")
@@ -157,25 +140,32 @@ class Recording:
         return question
 
 
-def _decoded(packets: Iterable[Any], decoder: Any, may_be_joined: bool) -> Iterator[Any]:
-    """Where MP3 files were joined, the second one's tags look like a damaged packet."""
+def _mono(parts: Iterable[Part]) -> Iterator[Samples]:
+    def kind(part: Part) -> tuple[int, str, str] | None:
+        return part.frame and (part.frame.sample_rate, part.frame.layout.name, part.frame.format.name)
+
+    for is_sound, alike in itertools.groupby(parts, kind):
+        if is_sound:
+            yield from _mixed(part.frame for part in alike)
+        else:
+            yield from _silence(sum(part.length_s for part in alike))
+
+
+def _mixed(frames: Iterable[Any]) -> Iterator[Samples]:
     import av
 
-    for packet in packets:
-        with contextlib.suppress(*[av.InvalidDataError] if may_be_joined else []):
-            yield from decoder.decode(packet)
-
-
-def _mono(frames: Iterable[Any]) -> Iterator[Samples]:
-    import av
-
-    for _, alike in itertools.groupby(frames, lambda frame: (frame.sample_rate, frame.layout.name)):
-        resampler = av.AudioResampler("fltp", rate=RATE_HZ)
-        mix = None
-        for part in (part for frame in alike for part in resampler.resample(frame)):
+    resampler = av.AudioResampler("fltp", rate=RATE_HZ)
+    mix = None
+    for frame in itertools.chain(frames, [None]):  # None gets what the resampler still holds
+        for part in resampler.resample(frame):
             block = np.stack([np.frombuffer(bytes(plane), np.float32, part.samples) for plane in part.planes])
-            mix = mix or _Mixer(channels=len(block))
+            mix = mix or Mixer(channels=len(block))
             yield mix(np.nan_to_num(block).clip(-1, 1))
+
+
+def _silence(length_s: float) -> Iterator[Samples]:
+    for left in range(round(length_s * RATE_HZ), 0, -RATE_HZ):
+        yield np.zeros(min(left, RATE_HZ), np.float32)
 
 
 @contextlib.contextmanager
