@@ -1,6 +1,9 @@
 import pytest
 
 from fastvoice import BadInput, config, models
+from fastvoice.cli import arguments
+from fastvoice.cli.settings import show_or_set
+from fastvoice.config.languages import NAMES
 from fastvoice.models import hub, locate
 from fastvoice.storage import paths
 from tests.support import settings
@@ -46,6 +49,71 @@ def test_a_file_works_however_it_was_saved(home, encoding, newline):
 def test_mistakes_are_named(home, assignment, message):
     with pytest.raises(BadInput, match=message):
         config.load(None, config.parse_assignments([assignment]))
+
+
+def save(*words):
+    show_or_set(arguments.parser().parse_args(["config", *words]))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("listen.wake_word", "hey_biscuit", "hey_jarvis"),
+        ("listen.wake_word", "junk.tflite", "tflite"),
+        ("stt.language", "french", "fr for French"),
+        ("stt.language", "xx", "stt.language"),
+        ("stt.model", "whisper", "stt.model"),
+        ("stt.model", ".", "holds no Whisper"),
+        ("llm.model", "models/gone.gguf", "llm.model"),
+        ("llm.model", "junk.tflite", "no GGUF"),
+        ("llm.max_tokens", "4096", "context_tokens"),
+        ("llm.api_key_file", "gone", "api_key_file"),
+        ("tts.voice", "amy", "tts.voice"),
+        ("tts.voice", "kokoro:amy", "Kokoro"),
+        ("turn.model", "gone.onnx", "turn.model"),
+        ("turn.fit", "junk.tflite", "turn.fit"),
+        ("tools.model", "minilm", "tools.model"),
+        ("tools.functions", '["/gone.py:roll"]', "gone.py"),
+        ("tools.functions", '["no_such_package:roll"]', "not installed"),
+        ("tools.functions", '["roll"]', "module:function"),
+        ("tools.servers.x", '{allow=["*"], command=["no-such-program"]}', "no-such-program"),
+        ("tools.servers.x", '{allow=["*"], url="localhost:1"}', "http://"),
+        ("tools.templates.roll", '["(roll|throw {sides}"]', "malformed"),
+        ("tools.home_assistant", '{url="http://localhost:1", token_file="gone"}', "token_file"),
+        ("serve.token_file", "gone", "token_file"),
+        ("serve.certificate", "gone.pem", "certificate"),
+        ("serve", '{http="localhost:1", certificate="junk.tflite"}', "PEM"),
+        ("serve.hosts", '["https://study.local"]', "bare names"),
+    ],
+)
+def test_config_saves_nothing_that_the_daemon_could_not_use(home, monkeypatch, key, value, message):
+    monkeypatch.chdir(home)
+    (home / "junk.tflite").write_text("no model")
+    with pytest.raises(BadInput, match=message):
+        save(key, value)
+    assert not (home / "config.toml").exists()
+
+
+def test_config_downloads_nothing_and_is_not_held_up_by_another_fault(home, monkeypatch):
+    monkeypatch.setattr(hub, "fetch", lambda *_: pytest.fail("it downloaded"))
+    monkeypatch.chdir(home)
+    (home / "config.toml").write_text('listen.wake_word = "hey_biscuit"')
+    (home / "token").write_text("secret")
+    wanted = {"llm.model": "owner/model", "tts.voice": "cy_GB-gwryw_gogleddol-medium", "serve.token_file": "token"}
+    for key, value in wanted.items():
+        save(key, value)
+    saved = dict(config.flatten(config.load().chosen))
+    assert saved == wanted | {"listen.wake_word": "hey_biscuit", "serve.token_file": str(home.resolve() / "token")}
+
+
+@pytest.mark.parametrize(("given", "code", "model"), [("en_US.UTF-8", "en", "tiny.en"), ("pt-BR", "pt", "tiny")])
+def test_a_locale_means_its_language(given, code, model):
+    stt = settings({"profile": "tiny", "stt.language": given}).stt
+    assert (stt.language, stt.model) == (code, f"openai/whisper-{model}")
+
+
+def test_the_languages_are_whispers():
+    assert set(NAMES) == set(pytest.importorskip("transformers.models.whisper.tokenization_whisper").LANGUAGES)
 
 
 @pytest.mark.parametrize("mac", [False, True])

@@ -15,6 +15,7 @@ from msgspec import inspect
 
 from fastvoice.config.addresses import settle_addresses, with_server_named
 from fastvoice.config.checks import check, nearest
+from fastvoice.config.languages import language_code
 from fastvoice.config.tables import Table, flatten, merge, nest
 from fastvoice.storage import paths
 from stages.errors import BadInput
@@ -46,9 +47,11 @@ def load(file: Path | None = None, flags: Table | None = None) -> Config:
 def build(chosen: Table) -> Settings:
     defaults = read_toml(paths.DATA / "defaults.toml")
     given = dict(flatten(merge(defaults, chosen)))
-    table = merge(defaults, profile(given.get("profile"), given.get("stt.language")), chosen)
+    language = language_code(str(given.get("stt.language", "en")), "stt.language")
+    table = merge(defaults, profile(given.get("profile"), language), chosen)
     check(table, inspect.type_info(Settings), "", known=dict(flatten(defaults)))
     settings = msgspec.convert(table, Settings)
+    settings.stt.language = language
     settle_addresses(settings, chosen)
     return settings
 

@@ -9,7 +9,9 @@ from yarl import URL
 from stages.errors import BadInput
 from stages.files import user_path
 from stages.network import is_this_machine, read_token
-from stages.settings import ServeSettings
+from stages.settings import ServeSettings, Settings
+
+NOBODY_ADMITTED = "Wyoming admits nobody; set tools.home_assistant.url, or list its clients in serve.wyoming_clients"
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
@@ -62,10 +64,13 @@ def check_files(settings: ServeSettings) -> list[str]:
         read_token(settings.token_file, "serve.token_file")
         if not tls_context(settings) and not is_this_machine(host_and_port(settings.http, "serve.http")[0]):
             warnings.append("serve.http has no certificate, so speech and the token cross the network unencrypted")
-    is_open = settings.wyoming and not settings.wyoming_clients
-    if is_open and not is_this_machine(host_and_port(settings.wyoming, "serve.wyoming")[0]):
-        warnings.append("Wyoming has no authentication, so anyone on the network can use it; see serve.wyoming_clients")
     return warnings
+
+
+def admits_nobody(settings: Settings) -> bool:
+    serve = settings.serve
+    is_beyond_loopback = serve.wyoming and not is_this_machine(host_and_port(serve.wyoming, "serve.wyoming")[0])
+    return bool(is_beyond_loopback and not serve.wyoming_clients and not settings.tools.home_assistant.url)
 
 
 def page_address(settings: ServeSettings) -> str:
