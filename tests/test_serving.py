@@ -12,9 +12,11 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import av
 import httpx2
 import numpy as np
 import openai
+import psutil
 import pytest
 import uvloop
 from wyoming.asr import Transcribe, Transcript
@@ -28,6 +30,9 @@ from benchmarks.clips import Clip
 from benchmarks.endurance import daemon, footprint, until
 from benchmarks.house import drop_mid_turn, kill_gateway
 from benchmarks.realtime import calling, free_port, line_pcm
+from fastvoice import BadInput
+from fastvoice.gateways import limits
+from fastvoice.gateways.openai.transcriptions import Transcriptions
 from fastvoice.listening.recordings import Recording
 from stages.audio import to_pcm
 from tests.support import TINY, save_wav, silence
@@ -40,6 +45,7 @@ WEATHER = {
     "name": "get_weather",
     "description": "The current weather in a city.",
     "parameters": {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
+    "annotations": {"readOnlyHint": True},
 }
 
 
@@ -104,12 +110,85 @@ def test_speed_subtitles_and_models(served, speak):
     assert [model.id for model in served.sdk.models.list()] == ["fastvoice"]
 
 
+@pytest.mark.parametrize("form", ["mp3", "pcm"])
+def test_speech_as_server_sent_events(served, form):
+    speech = served.sdk.audio.speech.with_streaming_response
+    with speech.create(model="x", voice="x", input=FRANCE, response_format=form, stream_format="sse") as response:
+        assert response.headers["content-type"] == "text/event-stream"
+        *deltas, done = (json.loads(line.removeprefix("data: ")) for line in response.iter_lines() if line)
+    assert {delta["type"] for delta in deltas} == {"speech.audio.delta"} and done["type"] == "speech.audio.done"
+    sound = b"".join(base64.b64decode(delta["audio"]) for delta in deltas)
+    file = as_au(sound) if form == "pcm" else sound
+    assert "France" in served.sdk.audio.transcriptions.create(model="x", file=("a", file), language="en_US").text
+
+
+def as_au(pcm):
+    header = b".snd" + b"".join(number.to_bytes(4) for number in (24, len(pcm), 3, 24_000, 1))
+    return header + np.frombuffer(pcm, "<i2").byteswap().tobytes()
+
+
+def long_mp3(length_s):
+    """Silent, and with no header to say how much of it is the encoder's padding."""
+    file = io.BytesIO()
+    with av.open(file, "w", format="mp3", options={"write_xing": "0"}) as container:
+        track = container.add_stream("libmp3lame", 8000, layout="mono", bit_rate=8000)
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * length_s), np.int16), "s16", "mono")
+        frame.sample_rate = 8000
+        container.mux(track.encode(frame) + track.encode(None))
+    return file.getvalue()
+
+
+def test_the_longest_upload_is_taken_and_a_longer_one_is_refused_unheard(monkeypatch):
+    async def segments(audio, as_subtitles):
+        heard_s.append(sum(map(len, audio)) // 16_000)
+        return []
+
+    def transcribe(length_s):
+        api = Transcriptions("en", SimpleNamespace(segments=segments))
+        return uvloop.run(api._transcribe(Recording(io.BytesIO(long_mp3(length_s)), "the file"), {}))
+
+    heard_s = []
+    monkeypatch.setattr(limits, "LONGEST_UPLOAD_S", 20)
+    assert transcribe(20).status == 200
+    with pytest.raises(BadInput, match="longer than 20 s"):
+        transcribe(22)
+    assert heard_s == [20]
+
+
+def test_half_sent_messages_leave_nothing_behind(served):
+    request = f" HTTP/1.1\r\nHost: {served.address}\r\nAuthorization: Bearer {TOKEN}\r\n"
+    upload = (
+        f"POST /v1/audio/transcriptions{request}Content-Type: multipart/form-data; boundary=b\r\n"
+        f'Content-Length: {24 << 20}\r\n\r\n--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n'
+    )
+    handshake = (
+        f"GET /v1/realtime{request}Upgrade: websocket\r\nConnection: Upgrade\r\n"
+        f"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {base64.b64encode(bytes(16)).decode()}\r\n\r\n"
+    )
+    http_port = int(served.address.partition(":")[2])
+    beginnings = [
+        (http_port, "", upload.encode()),
+        (http_port, handshake, b"\x81\xff" + (8_000_000).to_bytes(8)),
+        (served.wyoming_port, "", b'{"type": "audio-chunk", "payload_length": 8000000}\n'),
+    ]
+    gateway = psutil.Process(served.client.status()["stages"][-1]["pid"])
+    before = gateway.memory_info().rss
+    for port, greeting, beginning in beginnings * 15:
+        with socket.create_connection(("127.0.0.1", port), 10) as connection:
+            if greeting:
+                connection.sendall(greeting.encode())
+                connection.recv(4096)
+            connection.sendall(beginning + bytes(7 << 20))
+    until(lambda: gateway.memory_info().rss < before + (30 << 20), timeout_s=15)
+
+
 def test_what_is_not_supported_gets_the_protocols_error(served):
     sdk = served.sdk
     for status, request in [
         (404, lambda: sdk.chat.completions.create(model="x", messages=[])),
         (400, lambda: sdk.audio.speech.create(model="x", voice="x", input="x" * 5000)),
         (400, lambda: sdk.audio.transcriptions.create(model="x", file=("a.wav", b"#EXTM3U\n/etc/passwd"))),
+        (400, lambda: sdk.audio.transcriptions.create(model="x", file=("a.mp3", long_mp3(1)), language="fr_FR")),
         (413, lambda: sdk.audio.transcriptions.create(model="x", file=("a.wav", bytes(26 << 20)))),
         (401, lambda: sdk.with_options(api_key="wrong").models.list()),
     ]:
@@ -158,6 +237,8 @@ def test_a_spoken_turn_ends_by_detection_or_by_a_commit(served, speak, detection
 def test_instructions_text_replies_and_the_clients_function(served):
     with served.sdk.realtime.connect(model="x") as connection:
         connection.session.update(session={"type": "realtime", "output_modalities": ["text"], "tools": [WEATHER]})
+        (tool,) = until_event(connection, "session.updated")[-1].session.tools
+        assert tool.to_dict()["annotations"] == {"readOnlyHint": True}
         events = ask(
             connection, "What is the dog called?", instructions="The dog is called Zelda.", metadata={"a": "b"}
         )
@@ -265,9 +346,7 @@ def test_wyoming_describes_itself_and_speaks_a_stream_once(served):
     chunks = "Good mor", "ning. It is ", "raining."
     events = [SynthesizeStart(), *map(SynthesizeChunk, chunks), Synthesize("".join(chunks)), SynthesizeStop()]
     pcm = b"".join(event.payload or b"" for event in uvloop.run(wyoming(served, events, "synthesize-stopped")))
-    header = b".snd" + b"".join(number.to_bytes(4) for number in (24, len(pcm), 3, 24_000, 1))
-    samples = Recording(io.BytesIO(header + np.frombuffer(pcm, "<i2").byteswap().tobytes()), "speech").question()
-    heard = served.sdk.audio.transcriptions.create(model="x", file=save_wav(served.folder / "a.wav", samples)).text
+    heard = served.sdk.audio.transcriptions.create(model="x", file=("a.au", as_au(pcm))).text
     assert heard.lower().count("morning") == 1 and "raining" in heard
 
 
@@ -296,6 +375,8 @@ def test_wyoming_refuses_with_a_reason(served, source, sent, cause):
     with socket.create_connection(("127.0.0.1", served.wyoming_port), 10, (source, 0)) as connection:
         connection.sendall(sent)
         assert cause in connection.makefile().read()
+    if source != "127.0.0.1":
+        until(lambda: any(f"refused {source}" in warning for warning in served.client.status()["warnings"]))
 
 
 def test_dropped_clients_and_a_lost_gateway_leave_the_local_conversation_working(served, speak):

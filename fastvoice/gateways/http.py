@@ -12,9 +12,9 @@ from fastvoice.config.serving import host_and_port, tls_context
 from fastvoice.gateways import limits
 from fastvoice.gateways.access import Access
 from fastvoice.gateways.link import Link
-from fastvoice.gateways.openai import socket
-from fastvoice.gateways.openai.audio import AudioApi
+from fastvoice.gateways.openai import models, socket, speech
 from fastvoice.gateways.openai.errors import as_api_error
+from fastvoice.gateways.openai.transcriptions import Transcriptions
 from fastvoice.gateways.scribe import Scribe
 from stages.errors import FastVoiceError
 from stages.settings import Settings
@@ -46,9 +46,16 @@ async def listen(settings: Settings, link: Link, scribe: Scribe) -> asyncio.Serv
 
     application = web.Application(middlewares=[guarded], client_max_size=limits.MB)
     application.add_routes([web.get(f"/{file.name}", partial(_page, file)) for file in PAGE.iterdir()])
-    application.add_routes([web.get("/", partial(_page, PAGE / "index.html"))])
-    application.add_routes([web.get("/v1/realtime", partial(socket.converse, settings, link, scribe))])
-    application.add_routes(AudioApi(settings, link, scribe).routes())
+    application.add_routes(
+        [
+            web.get("/", partial(_page, PAGE / "index.html")),
+            web.get("/v1/realtime", partial(socket.converse, settings, link, scribe)),
+            web.get("/v1/models", models.list_models),
+            web.get(f"/v1/models/{models.MODEL['id']}", models.show_model),
+            web.post("/v1/audio/speech", partial(speech.speak, link)),
+            web.post("/v1/audio/transcriptions", Transcriptions(settings.stt.language, scribe).create),
+        ]
+    )
     runner = web.AppRunner(application, handler_cancellation=True, access_log=None, keepalive_timeout=30)
     await runner.setup()
     assert runner.server

@@ -1,6 +1,8 @@
 """The gateway's process. It is supervised like a stage, but the local conversation never needs it."""
 
 import asyncio
+import ctypes
+import gc
 import os
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -17,8 +19,15 @@ from stages.settings import Settings
 from stages.wiring import SUPERVISOR, Wires
 
 RETRY_S = 2
+_LIBC = ctypes.CDLL(None)
 
 Listen = Callable[[], Awaitable[object]]
+
+
+def _give_back_memory() -> None:
+    """A lost connection leaves its buffers in a cycle. Python counts objects, not bytes, so it would not hurry."""
+    if gc.collect() and hasattr(_LIBC, "malloc_trim"):
+        _LIBC.malloc_trim(0)  # glibc would keep what was freed
 
 
 class Gateway:
@@ -26,6 +35,7 @@ class Gateway:
         self._settings = settings
         self._wires = wires
         self._vitals = wires.vitals[name]
+        self._refusals: Callable[[], str] = lambda: ""
 
     def run(self) -> NoReturn:
         uvloop.run(self._serve())
@@ -37,10 +47,12 @@ class Gateway:
         problem = await self._start(waiting, listening)
         link.send(SUPERVISOR, Problem(problem))
         link.send(SUPERVISOR, Ready())
+        gc.freeze()  # the protocols' libraries, so that each collection is short
         while True:
             for _ in range(round(RETRY_S / HEARTBEAT_S)):
                 self._vitals.beats.fetch_add(1)
                 await asyncio.sleep(HEARTBEAT_S)
+            _give_back_memory()
             if problem != (problem := await self._start(waiting, listening)):
                 link.send(SUPERVISOR, Problem(problem))
 
@@ -54,11 +66,13 @@ class Gateway:
         if serve.wyoming:
             from fastvoice.gateways.wyoming.server import WyomingServer
 
-            listeners[serve.wyoming] = WyomingServer(self._settings, link, scribe).listen
+            wyoming = WyomingServer(self._settings, link, scribe)
+            listeners[serve.wyoming] = wyoming.listen
+            self._refusals = lambda: wyoming.admission.problem
         return listeners
 
     async def _start(self, waiting: dict[str, Listen], listening: list[object]) -> str:
-        """Returns what keeps any of them from listening."""
+        """Returns what keeps any of them from listening, or a client from connecting."""
         problems = []
         for address, listen in list(waiting.items()):
             try:
@@ -69,4 +83,4 @@ class Gateway:
                 problems.append(f"cannot listen on {address}: {cause}")
             except FastVoiceError as error:
                 problems.append(str(error))
-        return "; ".join(problems)
+        return "; ".join(filter(None, [*problems, self._refusals()]))

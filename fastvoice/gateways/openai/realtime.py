@@ -9,9 +9,9 @@ from fastvoice.gateways.limits import LONGEST_TEXT, checked_text
 from fastvoice.gateways.link import Conversation
 from fastvoice.gateways.openai import events
 from fastvoice.gateways.openai.answers import Answers
-from fastvoice.gateways.openai.audio import MODEL
 from fastvoice.gateways.openai.errors import ApiError, unsupported
 from fastvoice.gateways.openai.items import Emit, Items, Json, new_id, new_item
+from fastvoice.gateways.openai.models import MODEL
 from fastvoice.gateways.openai.session import Session
 from fastvoice.gateways.scribe import Scribe
 from stages.language import load_language

@@ -14,8 +14,6 @@ from stages.messages.speaking import Output
 from stages.messages.writing import ToolSpec
 
 BETA_KEYS = {"modalities", "input_audio_format", "output_audio_format", "turn_detection"}
-# The protocol cannot mark a function as read-only, so that is judged by its name.
-READING_PREFIXES = ("get", "list", "read", "find", "search", "fetch", "look", "query")
 
 
 class Format(Struct):
@@ -44,11 +42,18 @@ class Audio(Struct):
     output: AudioOut = field(default_factory=AudioOut)
 
 
+class Annotations(Struct, rename="camel"):
+    """MCP's. Realtime has no way of its own to say that a function changes nothing."""
+
+    read_only_hint: bool | None = None
+
+
 class Function(Struct):
     type: Literal["function"] = "function"
     name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}$")] = ""
     description: str = ""
     parameters: dict[str, Any] = {}
+    annotations: Annotations | None = None
 
     def __post_init__(self) -> None:
         if not self.name or len(msgspec.json.encode(self)) > limits.LARGEST_TOOL:
@@ -59,9 +64,8 @@ class Function(Struct):
             raise ValueError(f"the parameters are no JSON schema: {error.message}") from error
 
     def spec(self) -> ToolSpec:
-        return ToolSpec(
-            self.name, self.description, self.parameters, not self.name.lower().startswith(READING_PREFIXES)
-        )
+        read_only = bool(self.annotations and self.annotations.read_only_hint)
+        return ToolSpec(self.name, self.description, self.parameters, changes=not read_only)
 
 
 class Session(Struct):

@@ -39,6 +39,7 @@ async def converse(settings: Settings, link: Link, scribe: Scribe, request: web.
         await socket.close(code=WSCloseCode.POLICY_VIOLATION, drain=False)
     finally:
         writing.cancel()
+        await socket.close(drain=False)  # even a lost one, or its timer for pings would keep a half-read message
     return socket
 
 

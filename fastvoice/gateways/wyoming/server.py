@@ -8,10 +8,11 @@ import socket
 from wyoming.error import Error
 from wyoming.event import Event, async_read_event, async_write_event
 
-from fastvoice.config.serving import allowed_networks, host_and_port
+from fastvoice.config.serving import host_and_port
 from fastvoice.gateways import limits
 from fastvoice.gateways.link import Link
 from fastvoice.gateways.scribe import Scribe
+from fastvoice.gateways.wyoming.admission import Admission
 from fastvoice.gateways.wyoming.agent import Agent
 from fastvoice.gateways.wyoming.services import Services
 from stages.errors import BadInput, FastVoiceError
@@ -36,7 +37,7 @@ class WyomingServer:
         self._link = link
         self._scribe = scribe
         self._agent = Agent(link)
-        self._allowed = allowed_networks(settings.serve)
+        self.admission = Admission(settings)
         self._connections = 0
 
     async def listen(self) -> asyncio.Server:
@@ -56,7 +57,7 @@ class WyomingServer:
         self._connections += 1
         with contextlib.suppress(OSError, EOFError, RuntimeError), contextlib.closing(writer):
             try:
-                address = self._admit(writer)
+                address = await self._admit(writer)
                 with contextlib.closing(
                     Services(self._settings, self._link, self._scribe, self._agent, address, write)
                 ) as services:
@@ -66,13 +67,13 @@ class WyomingServer:
             finally:
                 self._connections -= 1
 
-    def _admit(self, writer: asyncio.StreamWriter) -> str:
-        address = ipaddress.ip_address((writer.get_extra_info("peername") or ["0.0.0.0"])[0])
-        if self._allowed and not any(address in network for network in self._allowed):
-            raise BadInput(f"{address} is not in serve.wyoming_clients")
+    async def _admit(self, writer: asyncio.StreamWriter) -> str:
         if self._connections > limits.MOST_CONNECTIONS:
             raise limits.Busy(f"at most {limits.MOST_CONNECTIONS} connections")
-        return str(address)
+        if not (peer := writer.get_extra_info("peername")):
+            raise ConnectionResetError
+        await self.admission.check(peer[0])
+        return str(peer[0])
 
 
 async def _converse(reader: asyncio.StreamReader, services: Services) -> None:
