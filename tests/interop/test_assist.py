@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import socket
 import statistics
 import time
 
@@ -42,6 +43,12 @@ def house(tmp_path_factory):
             house.add_integration("wyoming", host="127.0.0.1", port=house.port)
             use_pipeline(house, "stt.fastvoice")
             yield house
+
+
+def test_home_assistant_alone_is_admitted(house):
+    with socket.create_connection(("127.0.0.1", house.port), 10, ("127.0.0.2", 0)) as stranger:
+        assert "serve.wyoming_clients" in stranger.makefile().read()
+    until(lambda: any("refused 127.0.0.2" in warning for warning in house.client.status()["warnings"]))
 
 
 def assist(house, clip, end_stage="tts"):
