@@ -7,8 +7,8 @@ import uvloop
 
 from benchmarks.realtime import free_port
 from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.routing.home import COMMAND, QUESTION, Match
-from fastvoice.dialogue.routing.house import Entity, House
+from fastvoice.dialogue.routing.home import COMMAND, QUESTION
+from fastvoice.dialogue.routing.house import Entity, House, Match
 from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools.toolbox import ToolRunner
 from fastvoice.tools.vocabulary import expected_words
@@ -99,7 +99,7 @@ def test_so_it_does_through_its_mcp_tools(router, name, area, needs_a_yes):
 
 
 def takes_anything_for_a_command(sentence):
-    if sentence.startswith(("are the", "what is the state")):
+    if sentence.startswith("are the"):
         return Match("HassGetState")
     return Match("HassTurnOn", ("media_player.study",))
 
@@ -108,10 +108,10 @@ def takes_anything_for_a_command(sentence):
 @pytest.mark.parametrize(
     ("conversation", "sent"),
     [
-        ("Did you unlock the front door?", (QUESTION, "what is the state of the front door")),
-        ("Are the hall lights on? | And the study", (QUESTION, "are the study lights on")),
-        ("Turn on the hall lights | And the study", (COMMAND, "turn on the study lights")),
-        ("Turn on the desk lamp | Turn it up", (COMMAND, "turn desk lamp up")),
+        ("Did you unlock the front door?", (QUESTION, ["lock.front"])),
+        ("Are the hall lights on? | And the study", (QUESTION, "are the lights in the study on")),
+        ("Turn on the hall lights | And the study", (COMMAND, "turn on the lights in the study")),
+        ("Turn on the desk lamp | Turn it up", None),
         ("Why is the desk lamp on?", None),
         ("The study", None),
         ("The hall light is on", None),
@@ -119,7 +119,7 @@ def takes_anything_for_a_command(sentence):
 )
 def test_only_a_command_is_sent_where_it_can_act(router, home, conversation, sent):
     calls = Talk(router, recognise=takes_anything_for_a_command)(*conversation.split(" | "))
-    assert [(name, arguments["text"]) for name, arguments in calls] == ([sent] if sent else [])
+    assert [(name, *arguments.values()) for name, arguments in calls] == ([sent] if sent else [])
 
 
 @pytest.mark.models

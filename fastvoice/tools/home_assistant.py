@@ -8,8 +8,8 @@ from typing import Any
 
 import aiohttp
 
-from fastvoice.dialogue.routing.home import Match, Matches
-from fastvoice.dialogue.routing.house import House
+from fastvoice.dialogue.routing.home import Matches
+from fastvoice.dialogue.routing.house import House, Match
 from fastvoice.tools.exposed import read_house
 from stages.errors import FastVoiceError
 from stages.language import load_language
@@ -70,6 +70,9 @@ class HomeAssistant:
             self.in_hand.remove(sentence)
         response = result["response"]
         return response["response_type"] != "error", response["speech"].get("plain", {}).get("speech") or ""
+
+    async def states(self, entity_ids: Sequence[str]) -> list[dict[str, Any]]:
+        return [state for state in await self._ask("get_states") if state["entity_id"] in entity_ids]
 
     async def _recognise(self, sentences: Sequence[str]) -> list[dict[str, Any] | None]:
         command = "conversation/agent/homeassistant/debug"

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jsonschema
 from msgspec.structs import replace
@@ -123,7 +123,7 @@ class ToolRunner:
 
     async def _attempt(self, call: ToolCall, conversation: int, earlier: Sequence[ToolCall]) -> tuple[bool, str]:
         if self.home and call.name in (COMMAND, QUESTION):
-            return await self._ask_home(self.home, call.arguments["text"])
+            return await self._ask_home(self.home, call.arguments)
         if not (spec := next((spec for spec in self.specs if spec.name == call.name), None)):
             return False, say("tool.unknown")
         jsonschema.validate(call.arguments, spec.schema, registry=Registry())  # empty: it fetches nothing
@@ -135,9 +135,12 @@ class ToolRunner:
             ok, result = await connection.call(call.name, call.arguments)
         return ok, result if ok else _reason(result, call.name)
 
-    async def _ask_home(self, home: "HomeAssistant", sentence: str) -> tuple[bool, str]:
+    async def _ask_home(self, home: "HomeAssistant", arguments: dict[str, Any]) -> tuple[bool, str]:
         try:
-            return await asyncio.wait_for(home.process(sentence), self._settings.timeout_s)
+            async with asyncio.timeout(self._settings.timeout_s):
+                if "entities" in arguments:
+                    return True, say("home.states", states=await home.states(arguments["entities"]))
+                return await home.process(arguments["text"])
         except (FastVoiceError, OSError):
             return False, say("home.unreachable")
 

@@ -5,6 +5,7 @@ import msgspec
 from fastvoice.dialogue.plan import Plan
 from fastvoice.dialogue.routing.catalogue import goes_by
 from fastvoice.dialogue.routing.home import QUESTION, Home
+from fastvoice.dialogue.routing.home_openings import is_its_tool
 from fastvoice.dialogue.routing.openings import may_open
 from fastvoice.dialogue.routing.skills import Skills
 from stages.language import Language
@@ -68,7 +69,7 @@ class Guards:
             return False
         if any(goes_by(call.name, entry) for entry in self._settings.trust):
             return False
-        if self._home.serves(spec, self._tools.values()):
+        if is_its_tool(spec, self._tools.values()):
             return self._home.may_open(call)
         return may_open(spec, call, self._language) or self._asks_to_open(question)
 

@@ -21,6 +21,27 @@ SAFE_INTENTS = {
 }
 RELAYS = ("switch", "input_boolean", "select", "input_select")  # they drive whatever they are wired to
 HARMLESS_COVERS = ("awning", "blind", "curtain", "damper", "shade", "shutter", "window")
+READING_INTENTS = (
+    *("HassGetState", "HassGetWeather", "HassGetCurrentDate", "HassGetCurrentTime"),
+    *("HassClimateGetTemperature", "HassTimerStatus"),
+)
+
+
+@dataclass(frozen=True)
+class Match:
+    """What Home Assistant says that a sentence would do."""
+
+    intent: str  # nothing for an automation's own sentence
+    targets: tuple[str, ...] = ()
+
+    @property
+    def only_reads(self) -> bool:
+        return self.intent in READING_INTENTS
+
+    @property
+    def is_users_own(self) -> bool:
+        """It starts an automation or a script, which cannot be looked into."""
+        return not self.intent.startswith("Hass")
 
 
 @dataclass(frozen=True)
@@ -70,12 +91,21 @@ class House:
 
     def phrase_in(self, clause: Clause) -> str:
         """The words that say what is meant: "bed light", or "lights in the kitchen"."""
-        named = [span for stems in self._names if (span := _span(clause, stems))]
+        named = [span for stems in self._names if stems not in self._places and (span := _span(clause, stems))]
         described = [span for stems in (*self._places, *self._kinds) if (span := _span(clause, stems))]
         if not (spans := named or described):
             return ""
         start, stop = min(span.start for span in spans), max(span.stop for span in spans)
         return " ".join(word.text for word in clause.words[start:stop])
+
+    def named_in(self, clause: Clause) -> list[Entity]:
+        """By name; or else by kind and place. A speaker is often named after its room, so such a name comes last."""
+        own_names = {stems: entities for stems, entities in self._names.items() if stems not in self._places}
+        if named := _found(clause, own_names):
+            return list(dict.fromkeys(named))
+        kinds, places = _found(clause, self._kinds), _found(clause, self._places)
+        described = [entity for entity in kinds if entity in places or not places]
+        return list(dict.fromkeys(described or kinds or _found(clause, self._names)))
 
     def place_in(self, clause: Clause) -> str:
         return _first_in(clause, self._places)

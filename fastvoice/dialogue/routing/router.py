@@ -52,7 +52,7 @@ class Router:
         if not self._wants:
             return
         language = self._language
-        self._home.house = house
+        self._home.house = house or House([], [], language)
         self._tools = {tool.name: tool for tool in tools}
         self._matcher = Matcher([tool for tool in tools if not tool.built_in], language, self._meanings)
         self._guards = Guards(self._tools, self._settings, language, self._skills, self._home)

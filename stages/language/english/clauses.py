@@ -19,6 +19,7 @@ _GENERAL = re.compile(r"(?:who|why|how (?:do|does|can|could|would|should|to)|wha
 _AUXILIARY = "|".join(lexicon.AUXILIARIES)
 _SUBJECT = "|".join(lexicon.SUBJECTS)
 _TAG_QUESTION = re.compile(rf", (?:{_AUXILIARY})(?: not)? (?:{_SUBJECT})|, correct")  # ", is it"
+_TAKES_A_VERB = re.compile(r"\b(?:did|do|does|should|shall|would|will|can|could|must|why not)\b")
 _ON_OR_OFF = re.compile(r"\b(?:on|off)\b")
 _ENDS_ON_OR_OFF = re.compile(r"\b(?:on|off)$")
 _EVERYTHING = re.compile(r"\b(?:all|every\w*)\b")
@@ -103,7 +104,16 @@ def _stands_alone(piece: str, before: str) -> bool:
         return True
     if stripped.requested or piece.startswith(", not "):
         return True
+    if _continues_a_question(piece, before):
+        return False
     return _mood(without_punctuation(text)) is not Mood.FRAGMENT
+
+
+def _continues_a_question(piece: str, before: str) -> bool:
+    """As "and turn off the light" does, after "did you lock the door"."""
+    takes_a_verb = _mood(without_punctuation(before)) is Mood.QUESTION and _TAKES_A_VERB.search(before)
+    is_a_command = _mood(without_punctuation(bare(piece).text)) is Mood.COMMAND
+    return bool(takes_a_verb and is_a_command and not piece.startswith((".", "?", "!")))
 
 
 def _sets_another(text: str, before: str) -> bool:
