@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import hashlib
 import json
 import threading
 
@@ -49,7 +50,7 @@ class ModelServer(Server):
         super().__init__([web.get("/v1/models", self._models), web.post("/v1/chat/completions", self._complete)])
         self.models = ["only"]
         self.key = None
-        self.is_strict = False
+        self.refused_keys = set()
         self.deltas = [{"content": word} for word in ("It", " is", " Paris.")]
         self.ending = "finish"
         self.requests = []
@@ -57,13 +58,13 @@ class ModelServer(Server):
         self.dropped = 0
 
     async def _models(self, _):
-        return web.json_response({"data": [{"id": name} for name in self.models]})
+        return web.json_response({"data": [{"id": name, "owned_by": "me"} for name in self.models]})
 
     async def _complete(self, request):
         body = await request.json()
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             raise web.HTTPUnauthorized
-        if self.is_strict and "chat_template_kwargs" in body:
+        if self.refused_keys & set(body):
             raise web.HTTPBadRequest
         self.requests.append(body)
         self.connections.add(request.transport.get_extra_info("peername"))
@@ -71,6 +72,8 @@ class ModelServer(Server):
         await response.prepare(request)
         for delta in self.deltas[: body["max_tokens"]]:
             await response.write(f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n".encode())
+        if len(self.deltas) > body["max_tokens"]:
+            await response.write(b'data: {"choices": [{"finish_reason": "length"}]}\n\n')
         if self.ending == "die":
             await asyncio.sleep(0.05)
             request.transport.abort()
@@ -82,6 +85,40 @@ class ModelServer(Server):
         else:
             await response.write(b"data: [DONE]\n\n")
         return response
+
+
+class HubServer(Server):
+    """Each repository holds the `files` of each commit. `fault` may name a status for a request's path."""
+
+    def __init__(self):
+        listing, file = "/api/models/{owner}/{name}/tree/{commit}", "/{owner}/{name}/resolve/{commit}/{file:.+}"
+        super().__init__([web.get(listing, self._list), web.get(file, self._send), web.get("/", self._greet)])
+        self.files = {"a" * 40: {"m.gguf": b"first"}}  # the last is main
+        self.fault = lambda path: None
+        self.asked = []
+
+    def _commit(self, request):
+        self.asked.append(request.path)
+        commit = request.match_info.get("commit", "main").replace("main", list(self.files)[-1])
+        if status := self.fault(request.path):
+            raise type("Fault", (web.HTTPError,), {"status_code": status})
+        if commit not in self.files:
+            raise web.HTTPNotFound(headers={"X-Error-Code": "RevisionNotFound"})
+        return commit
+
+    async def _greet(self, request):
+        self._commit(request)
+        return web.Response()
+
+    async def _list(self, request):
+        files = self.files[self._commit(request)]
+        return web.json_response([{"type": "file", "path": file, "size": 1, "oid": "0"} for file in files])
+
+    async def _send(self, request):
+        commit = self._commit(request)
+        content = self.files[commit][request.match_info["file"]]
+        headers = {"X-Repo-Commit": commit, "ETag": hashlib.sha256(content).hexdigest()}
+        return web.Response(body=content, headers=headers)
 
 
 class HomeServer(Server):

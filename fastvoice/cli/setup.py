@@ -5,15 +5,16 @@ from argparse import Namespace
 from fastvoice.cli import diagnosis
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import printable, show_json, show_table
-from fastvoice.models import hub, is_local, prepare
+from fastvoice.models import is_local, prepare
 from fastvoice.models.conversion import remove_conversions
+from fastvoice.models.removal import remove_download
 from stages.devices import list_devices
 from stages.errors import BadInput, FastVoiceError
 
 
 def _remove(name: str, as_json: bool) -> None:
     """A file of the user's own stays. Only what was made from it goes."""
-    if not any([hub.remove(name), remove_conversions(name)]):
+    if not any([remove_download(name), remove_conversions(name)]):
         raise BadInput(f"no model called {name} is stored; `fastvoice models list` names the configured ones")
     if as_json:
         show_json({"name": name, "cached": False})

@@ -5,13 +5,12 @@ import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from fastvoice import config
 from fastvoice.config import Config, Table
 from fastvoice.config.serving import check_files
-from fastvoice.models import hub, kokoro, locate, smart_turn
+from fastvoice.models import failures, hub, kokoro, locate, smart_turn
 from fastvoice.storage import paths
 from stages.errors import BadInput
 from stages.files import user_path
@@ -61,20 +60,6 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
     return prepared
 
 
-def _optional(name: str, find: Callable[[], Any], retry: bool) -> Any:
-    """None if the hub refuses. That is remembered, so later starts stay off the network."""
-    refusal = paths.model_cache() / "refused" / name.replace("/", "--")
-    if refusal.exists() and not retry and not hub.cached(name):
-        return None
-    try:
-        found = find()
-    except hub.Unavailable:
-        paths.write_atomically(refusal, b"")
-        return None
-    refusal.unlink(missing_ok=True)
-    return found
-
-
 def _model(
     stage: str, find: Callable[[str, str], tuple[Path, str]], configured: Config, prepared: Prepared, retry: bool
 ) -> Table:
@@ -82,19 +67,26 @@ def _model(
     name = section.model
     if configured.settings.profile != "default" or "model" in configured.chosen.get(stage, {}):
         found = find(name, section.engine)
-    elif not (found := _optional(name, lambda: find(name, section.engine), retry)):
-        name = config.profile("small", configured.settings.stt.language)[stage]["model"]
+    else:
         try:
-            found = find(name, section.engine)
-        except hub.Unavailable:
-            _optional(section.model, lambda: None, retry=True)  # the network is down: that was no refusal
-            raise
-        prepared.warnings.append(
-            f"{section.model} could not be downloaded, so the small profile's {name} is used; "
-            "`fastvoice models pull` tries again"
-        )
+            found = failures.attempt(name, lambda: find(name, section.engine), retry)
+        except hub.Unavailable as failure:
+            name = config.profile("small", configured.settings.stt.language)[stage]["model"]
+            if isinstance(failure, hub.Outage) and not hub.cached(name):
+                raise
+            try:
+                found = find(name, section.engine)
+            except hub.Unavailable:
+                failures.forget(section.model)  # something in between refuses everything
+                raise
+            prepared.warnings.append(_missing(section.model, f"the small profile's {name} is used", failure))
     prepared.models[stage] = name
     return {f"{stage}.model": str(found[0]), f"{stage}.engine": found[1]}
+
+
+def _missing(name: str, consequence: str, failure: hub.Unavailable, remedy: str = "fastvoice models pull") -> str:
+    again = "the next start" if isinstance(failure, hub.Outage) else f"`{remedy}`"
+    return f"{name} could not be downloaded, so {consequence}; {again} tries again"
 
 
 def _model_server(configured: Config, prepared: Prepared) -> Table:
@@ -111,24 +103,32 @@ def _model_server(configured: Config, prepared: Prepared) -> Table:
 
 def _embeddings(prepared: Prepared, retry: bool) -> Table:
     name = prepared.named.tools.model
-    if folder := name and _optional(name, lambda: locate.embeddings(name), retry):
-        prepared.models["tools"] = name
-    elif name:
-        prepared.warnings.append(f"{name} could not be downloaded, so requests are told apart by grammar alone")
-    return {"tools.model": str(folder or "")}
+    if not name:
+        return {}
+    try:
+        folder = failures.attempt(name, lambda: locate.embeddings(name), retry)
+    except hub.Unavailable as failure:
+        prepared.warnings.append(_missing(name, "requests are told apart by grammar alone", failure))
+        return {"tools.model": ""}
+    prepared.models["tools"] = name
+    return {"tools.model": str(folder)}
+
+
+def _turn_model(prepared: Prepared, retry: bool) -> Table:
+    name = prepared.named.turn.model
+    try:
+        file = failures.attempt(name, lambda: locate.turn_model(name), retry or is_local(name))
+    except hub.Unavailable as failure:
+        prepared.warnings.append(_missing("Smart Turn", "it has no say in when a turn ends", failure, "make models"))
+        return {"turn.model": ""}
+    prepared.models["turn"] = name
+    return {"turn.model": str(file)}
 
 
 def _listening(prepared: Prepared, retry: bool) -> Table:
     turn, listen, changes = prepared.named.turn, prepared.named.listen, Table()
     if hears_sound(turn):
-        retry = retry or (paths.model_cache() / smart_turn.FILE).exists()
-        if file := _optional(turn.model, lambda: locate.turn_model(turn.model), retry):
-            prepared.models["turn"] = turn.model
-        else:
-            prepared.warnings.append(
-                "Smart Turn could not be downloaded, so it has no say in when a turn ends; see `make models`"
-            )
-        changes["turn.model"] = str(file or "")
+        changes |= _turn_model(prepared, retry)
     if listen.mode == "auto":
         changes["listen.mode"] = "open"
     if listen.mode == "wake":

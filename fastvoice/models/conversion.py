@@ -1,5 +1,6 @@
 """Run a converter once, in a process of its own, and publish its output only when it is whole."""
 
+import errno
 import glob
 import hashlib
 import json
@@ -15,11 +16,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from fastvoice.storage import paths
-from stages.errors import BadInput
+from stages.errors import BadInput, FastVoiceError
 
 VERSIONS = {"llama_gguf": 1, "piper_cut": 1, "whisper_onnx": 4}  # raise one when its output changes
 PROGRESS_EVERY_S = 5
 RECEIPT = "receipt.json"
+SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE)
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +84,8 @@ def _convert(converter: str, source: Path, target: Path, name: str) -> None:
     if process.returncode:
         shutil.rmtree(partial)
         cause = errors.strip().rpartition("\n")[2].removeprefix("stages.errors.BadInput: ") or "out of memory?"
-        raise BadInput(f"cannot convert {name}: {cause}")
+        may_pass = process.returncode == os.EX_TEMPFAIL or process.returncode < 0  # killed, as for lack of memory
+        raise (FastVoiceError if may_pass else BadInput)(f"cannot convert {name}: {cause}")
     sizes = {file.name: file.stat().st_size for file in partial.iterdir()}
     (partial / RECEIPT).write_text(json.dumps({"version": 1, "sizes": sizes}))
     os.sync()
@@ -90,5 +93,17 @@ def _convert(converter: str, source: Path, target: Path, name: str) -> None:
     partial.rename(target)
 
 
+def _run(converter: str, source: str, target: str) -> None:
+    try:
+        pkgutil.resolve_name(f"fastvoice.models.{converter}:convert")(Path(source), Path(target))
+    except MemoryError:
+        sys.exit(os.EX_TEMPFAIL)
+    except OSError as error:
+        if error.errno not in (*SHORTAGES, None):  # numpy gives a short write no number
+            raise
+        print(error.strerror or error, file=sys.stderr)
+        sys.exit(os.EX_TEMPFAIL)
+
+
 if __name__ == "__main__":
-    pkgutil.resolve_name(f"fastvoice.models.{sys.argv[1]}:convert")(Path(sys.argv[2]), Path(sys.argv[3]))
+    _run(*sys.argv[1:])

@@ -1,76 +1,119 @@
 """Fetch files from the Hugging Face hub, once. What is cached is used without touching the network."""
 
-import hashlib
-import json
 import logging
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 
-from fastvoice.storage import paths
+from fastvoice.models import receipts
+from fastvoice.models.revisions import PINNED
 from stages.errors import BadInput, FastVoiceError
 
+NEWEST = "main"
+REFUSALS = (401, 403, 404, 410, 451)  # the hub says 401 of a repository that does not exist
+ASK_AGAIN_AFTER_S = 2
+ANSWER_WITHIN_S = 2
+
+Wanted = list[str] | Callable[[list[str]], list[str]]
+
 log = logging.getLogger(__name__)
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 class Unavailable(FastVoiceError):
-    """The hub refused a model, or could not be reached."""
+    """A model could not be downloaded. Unless this is an `Outage`, the hub refused it."""
 
 
-def _receipt(name: str) -> Path:
-    return paths.model_cache() / "receipts" / f"{hashlib.sha256(name.encode()).hexdigest()[:24]}.json"
+class Outage(Unavailable):
+    """The hub, the network or the disk failed, which may pass."""
 
 
 def cached(name: str) -> Path | None:
     """The folder, if a download of `name` finished and all its files are still whole."""
-    try:
-        receipt = json.loads(_receipt(name).read_bytes())
-        folder = Path(receipt["folder"])
-        sizes = [(folder / file).stat().st_size for file in receipt["files"]]
-        return folder if sizes == receipt.get("sizes", sizes) else None
-    except (OSError, ValueError, KeyError):
-        return None
+    receipt = receipts.read(name)
+    return Path(receipt.folder) if receipt and receipt.is_whole else None
 
 
-def remove(name: str) -> bool:
-    """Delete what was downloaded for `name`. False if nothing was."""
+def is_up() -> bool:
+    """One quick look. A download takes half a minute to give up."""
+    import huggingface_hub as hub
+
     try:
-        receipt = json.loads(_receipt(name).read_bytes())
-    except (FileNotFoundError, ValueError):
+        status = hub.get_session().head(hub.constants.ENDPOINT, timeout=ANSWER_WITHIN_S).status_code
+    except Exception:  # the client's errors share no base class
         return False
-    for link in (Path(receipt["folder"]) / file for file in receipt["files"]):
-        link.resolve().unlink(missing_ok=True)
-        link.unlink(missing_ok=True)
-    _receipt(name).unlink()
-    return True
+    return status < 400 or status in REFUSALS
 
 
-def fetch(name: str, repository: str, wanted: list[str] | Callable[[list[str]], list[str]]) -> Path:
+def fetch(name: str, repository: str, wanted: Wanted) -> Path:
     """Download the `wanted` files, or those it picks from the repository's. Returns their folder."""
     if folder := cached(name):
         return folder
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    log.info("Fetching %s", name)
+    damaged = receipts.read(name)
+    revision = damaged.commit if damaged else PINNED.get(repository, NEWEST)
+    try:
+        return _download(name, repository, wanted, revision)
+    except Unavailable as error:
+        if isinstance(error, Outage) or revision == NEWEST:
+            raise
+    # A history can be rewritten, a mirror may keep none, and the file may be newer than the commit.
+    folder = _download(name, repository, wanted, NEWEST)
+    log.warning("the hub does not offer %s at commit %.7s, so its newest is used", name, revision)
+    return folder
+
+
+def _download(name: str, repository: str, wanted: Wanted, revision: str) -> Path:
     import huggingface_hub as hub
 
     hub.logging.set_verbosity(logging.CRITICAL)
+    is_damaged = bool(receipts.read(name))
     try:
-        files = wanted if isinstance(wanted, list) else wanted(hub.list_repo_files(repository))
+        files = wanted if isinstance(wanted, list) else wanted(_list_files(repository, revision))
         if not files:
             raise BadInput(f"{repository} holds no model that fastvoice can run; check the name")
-        log.info("Fetching %s", name)
-        revision, is_damaged = None, _receipt(name).exists()
         for file in files:
             path = hub.hf_hub_download(repository, file, revision=revision, force_download=is_damaged)
             folder = Path(path).parents[file.count("/")]
             revision = folder.name  # the same commit for every file
     except FastVoiceError:
         raise
-    except Exception as error:  # the client's errors share no base class
-        status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-        cause = f"the hub answered {status}" if status else getattr(error, "strerror", None) or "no answer from the hub"
-        raise Unavailable(f"cannot download {name} ({cause}); check the name and your connection") from error
-    assert folder
-    sizes = [(folder / file).stat().st_size for file in files]
-    receipt = {"version": 1, "folder": str(folder), "files": files, "sizes": sizes}
-    paths.write_atomically(_receipt(name), json.dumps(receipt).encode())
+    except hub.errors.HFValidationError as error:
+        raise BadInput(f"{repository} cannot be the name of a model on the hub") from error
+    except Exception as error:
+        raise _explained(name, error) from error
+    receipts.write(name, folder, files)
     return folder
+
+
+def _list_files(repository: str, revision: str) -> list[str]:
+    """The client asks a busy hub again for a file, but not for a listing."""
+    import huggingface_hub as hub
+
+    try:
+        return hub.list_repo_files(repository, revision=revision)
+    except hub.errors.HfHubHTTPError as error:
+        if _status(error) in REFUSALS:
+            raise
+    time.sleep(ASK_AGAIN_AFTER_S)
+    return hub.list_repo_files(repository, revision=revision)
+
+
+def _status(error: BaseException | None) -> int | None:
+    while error:
+        if (response := getattr(error, "response", None)) is not None:
+            return int(response.status_code)
+        error = error.__cause__
+    return None
+
+
+def _explained(name: str, error: Exception) -> Unavailable:
+    status = _status(error)
+    if status in REFUSALS:
+        return Unavailable(f"cannot download {name} (the hub answered {status}); check the name")
+    if status:
+        return Outage(f"cannot download {name} (the hub answered {status}); try again later")
+    if cause := getattr(error, "strerror", None):
+        return Outage(f"cannot download {name} ({cause}); check the disk that holds the hub's cache")
+    return Outage(f"cannot download {name} (no answer from the hub); check your connection")

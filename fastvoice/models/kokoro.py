@@ -102,6 +102,6 @@ def _style(name: str) -> Path:
         return hub.fetch(name, REPOSITORY, [_style_file(name)]) / _style_file(name)
     except hub.Unavailable as error:
         failure = str(error).rpartition("; ")[0] or str(error)  # less its advice to check a name that is right
-        raise hub.Unavailable(
+        raise type(error)(
             f"{failure}; check your connection, or run `make kokoro-voices` in fastvoice's source folder"
         ) from error
