@@ -2,31 +2,24 @@
 
 import asyncio
 import contextlib
-import logging
-import os
-import os.path
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from http import HTTPStatus
-from typing import IO, Any
+import time
+from collections.abc import Callable
+from typing import Any
 
-import httpx2
-from mcp import Client, StdioServerParameters, stdio_client
-from mcp.client.streamable_http import streamable_http_client
-from mcp.types import TextContent, Tool
+from mcp.shared.exceptions import SessionNotFoundError
+from mcp.types import Tool
 
 from fastvoice.dialogue.routing.catalogue import goes_by
+from fastvoice.tools.mcp_session import Session
 from stages.messages.writing import ToolSpec
-from stages.network import bearer, read_token
 from stages.settings import ServerSettings
 
 CONNECT_WITHIN_S = 20
-RETRY_S = (0, 1, 5, 30)
+RETRY_S = (1, 1, 5, 30)
+HEALTHY_AFTER_S = 30
 LONGEST_DESCRIPTION = 300
 LONGEST_INSTRUCTIONS = 1500
-LONGEST_TRACEBACK = 8000
-
-log = logging.getLogger(__name__)
 
 
 def _without_titles(schema: Any) -> Any:
@@ -55,82 +48,72 @@ class Connection:
         self.specs: list[ToolSpec] = []
         self.warning = ""
         self.tried = asyncio.Event()
-        self._connected, self._broken = asyncio.Event(), asyncio.Event()
+        self._failures = 0  # in a row
+        self._session: Session | None = None  # the last that worked
+        self._connected = asyncio.Event()
+        self._wanted = asyncio.Event()  # a call is waiting for the connection
 
     async def maintain(self) -> None:
-        failures = 0
         while True:
             with tempfile.TemporaryFile("a+", errors="replace") as errors:
-                self._errors = errors
-                try:
-                    async with asyncio.timeout(CONNECT_WITHIN_S) as limit, self._connect(errors) as self._client:
-                        await self._list_tools()
-                        limit.reschedule(None)
-                        failures = 0
-                        await self._broken.wait()
-                except Exception as error:
-                    errors.seek(0)
-                    last_words = errors.read().strip().rpartition("\n")[2][:200]
-                    self.warning = f"the tools of {self.name} are unavailable: {last_words or _cause(error)}"
-                    failures += 1
-            self._connected.clear()
-            self._broken.clear()
+                # In a task of its own: the MCP client can swallow a cancellation that meets a network error.
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(self._attempt(Session(self.name, self._settings, errors)))
+            self._failures += 1
             self.tried.set()
-            await asyncio.sleep(RETRY_S[min(failures, len(RETRY_S) - 1)])
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(RETRY_S[min(self._failures, len(RETRY_S)) - 1]):
+                    await self._wanted.wait()
+            self._wanted.clear()
 
-    @contextlib.asynccontextmanager
-    async def _connect(self, errors: IO[str]) -> AsyncIterator[Client]:
-        settings = self._settings
-        async with contextlib.AsyncExitStack() as stack:
-            if settings.command:
-                command, *arguments = map(os.path.expanduser, settings.command)
-                program = StdioServerParameters(command=command, args=arguments, env=settings.env)
-                transport = stdio_client(program, errlog=errors)  # type: ignore[arg-type]
-            else:
-                headers = bearer(read_token(settings.token_file, "token_file"))
-                http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [self._note_status]})
-                transport = streamable_http_client(settings.url, http_client=await stack.enter_async_context(http))
-            yield await stack.enter_async_context(Client(transport))
+    async def _attempt(self, session: Session) -> None:
+        try:
+            async with asyncio.timeout(CONNECT_WITHIN_S) as limit, session.opened():
+                self._offer(await session.list_tools(), session.instructions)
+                limit.reschedule(None)
+                await self._use(session)
+        except Exception as error:
+            if session is not self._session:
+                self._warn(session.last_words() or _cause(error))
+                return
+        self._warn("it stopped answering, and is being tried again")  # its last words may repeat the user's
 
-    async def _note_status(self, response: httpx2.Response) -> None:
-        """The MCP client hides the status."""
-        if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            fault = "did not accept the token" if self._settings.token_file else "needs a token"
-            print(f"it {fault}; check tools.servers.{self.name}.token_file", file=self._errors)
+    async def _use(self, session: Session) -> None:
+        """Until the session ends."""
+        started = time.monotonic()
+        self._session = session
+        self._wanted.clear()
+        self._connected.set()
+        self.tried.set()
+        try:
+            await session.follow(lambda tools: self._offer(tools, session.instructions))
+        finally:
+            session.end()
+            if time.monotonic() - started > HEALTHY_AFTER_S:
+                self._failures = 0
 
-    async def _list_tools(self) -> None:
-        page = await self._client.list_tools()
-        tools = list(page.tools)
-        while page.next_cursor:
-            page = await self._client.list_tools(cursor=page.next_cursor)
-            tools += page.tools
+    def _warn(self, cause: str) -> None:
+        self.warning = f"the tools of {self.name} are unavailable: {cause}"
+
+    def _offer(self, tools: list[Tool], instructions: str) -> None:
         allowed = {rule: [tool.name for tool in tools if goes_by(tool.name, rule)] for rule in self._settings.allow}
         missing = [rule for rule, names in allowed.items() if not names]
         self.warning = f"{self.name} has no tool called {', '.join(missing)}" if missing else ""
         usable = (tool for tool in tools if any(tool.name in names for names in allowed.values()))
-        specs = [spec_of(tool, self._client.instructions or "") for tool in usable]
+        specs = [spec_of(tool, instructions) for tool in usable]
         if specs != self.specs:
             self.specs = specs
             self._on_change()
-        self._connected.set()
-        self.tried.set()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> tuple[bool, str]:
-        await self._connected.wait()
-        self._errors.truncate(0)  # so that it does not grow, and holds only what this call prints
         try:
-            result = await self._client.call_tool(name, arguments)
-        except BaseException:  # a time-out too: start afresh, and never repeat the call
-            self._connected.clear()
-            self._broken.set()
-            raise
-        if result.is_error:
-            self._log_failure(name)
-        return not result.is_error, "\n".join(part.text for part in result.content if isinstance(part, TextContent))
+            return await self._call(name, arguments)
+        except SessionNotFoundError:  # the server has restarted, and did not run it. No other call is ever repeated
+            return await self._call(name, arguments)
 
-    def _log_failure(self, tool: str) -> None:
-        """A server that we started prints its traceback. Other output may repeat what the user said."""
-        log.warning("the tool %s of %s failed", tool, self.name)
-        printed = os.pread(self._errors.fileno(), LONGEST_TRACEBACK, 0).decode(errors="replace")
-        for line in printed.splitlines() if "Traceback" in printed else ():
-            log.warning("  %s", line)
+    async def _call(self, name: str, arguments: dict[str, Any]) -> tuple[bool, str]:
+        while not self._session or self._session.has_ended:
+            self._connected.clear()
+            self._wanted.set()
+            await self._connected.wait()
+        return await self._session.call(name, arguments)
