@@ -1,8 +1,12 @@
 """One contract for every engine of a kind, against the real libraries."""
 
+import asyncio
 import itertools
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import mlx.core as mx
 import mlx_lm
@@ -10,18 +14,20 @@ import numpy as np
 import pytest
 from mlx.utils import tree_flatten
 
+from benchmarks.realtime import free_port
 from fastvoice import config
 from fastvoice.models import hub, locate
 from stages import aborting
 from stages.language import load_language
 from stages.language.words import words
+from stages.llm.chat_api import PROBE, ChatApi
 from stages.llm.engine import load_engine
 from stages.llm.prompt import Prompt
 from stages.llm.responder import Responder
 from stages.llm.rewind import Reader, finish
 from stages.messages.writing import Exchange, ToolSpec
 from stages.stt.engines import load_recogniser
-from tests.support import hiss, silence
+from tests.support import hiss, settings, silence
 
 pytestmark = pytest.mark.models
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -156,6 +162,29 @@ def test_a_forced_call_parses(llm):
     tools = [ToolSpec("open", "Open.", {"properties": {"door": {"enum": ["front"]}}}), ToolSpec("ping", "Ping.", {})]
     call = finish(Responder(load_engine(llm), llm, load_language()).choose("Open it", tools, must_pick=True))
     assert (call.name, call.arguments) in [("open", {"door": "front"}), ("open", {}), ("ping", {})]
+
+
+async def first_words(llm):
+    return "".join([delta.content or "" async for delta in ChatApi(llm).stream(PROBE | {"max_tokens": 3})])
+
+
+def test_mlx_lms_server_answers_with_its_own_model_whatever_else_is_cached(tiny, tmp_path):
+    for name in "one", "two":
+        repository = tmp_path / "hub" / f"models--some--{name}"
+        (snapshot := repository / "snapshots" / ("a" * 40)).mkdir(parents=True)
+        for file in "config.json", "model.safetensors.index.json", "tokenizer_config.json":
+            (snapshot / file).touch()
+        (repository / "refs").mkdir()
+        (repository / "refs" / "main").write_text(snapshot.name)
+    port, model = free_port(), random_language_model("qwen3", tmp_path)
+    command = [sys.executable, "-m", "mlx_lm", "server", "--model", model, "--host", "127.0.0.1", "--port", str(port)]
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert any("Starting httpd" in line for line in server.stderr)
+            assert asyncio.run(first_words(settings({"llm.model": f"http://127.0.0.1:{port}"}).llm))
+        finally:
+            server.kill()
 
 
 @pytest.mark.parametrize("engine", ["onnxruntime", "sherpa-onnx"])

@@ -13,6 +13,7 @@ from tests.servers import ModelServer
 from tests.support import TINY, fastvoice, live_pipeline, settings
 
 LAMP = ToolSpec("turn_on", "Turn on a lamp.", {"type": "object"}, instructions="Lamps have names.")
+SWITCHES = {"chat_template_kwargs", "reasoning_effort"}
 
 
 @pytest.fixture
@@ -27,6 +28,11 @@ class Model:
         chosen = settings({"llm.model": server.url, **(changes or {})}).llm
         self.backend = load_backend(chosen, load_language(), lambda: None, self.problems.append)
 
+    def warm(self, server):
+        finish(self.backend.prepare())
+        until(lambda: any(request["max_tokens"] == 1 for request in server.requests))
+        return self
+
     def answer(self, question="Where?"):
         return "".join(self.backend.reply(Exchange(question, "")).pieces())
 
@@ -39,9 +45,9 @@ class Model:
 def test_the_cache_is_filled_and_the_reply_streamed_over_one_connection(server):
     model = Model(server)
     finish(model.backend.listen("Where", may_end=False))
-    until(lambda: server.requests)
+    until(lambda: len(server.requests) == 2)  # a greeting comes first
     assert model.answer() == model.answer() == "It is Paris."
-    assert [request["max_tokens"] == 1 for request in server.requests] == [True, False, False]
+    assert [request["max_tokens"] == 1 for request in server.requests] == [False, True, False, False]
     assert len(server.connections) == 1 and server.requests[0]["model"] == "only"
 
 
@@ -51,9 +57,38 @@ def test_reasoning_is_never_spoken(server):
     assert Model(server).answer() == "Paris."
 
 
-def test_a_strict_server_is_asked_again_without_the_extras(server):
-    server.is_strict = True
-    assert Model(server).answer() == "It is Paris."
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_reasoning_that_the_template_opened_is_never_spoken(server, is_warm):
+    server.deltas = [{"content": piece} for piece in ("Lyon? ", "No.</th", "ink>Par", "is.")]
+    model = Model(server)
+    if is_warm:
+        model.warm(server)
+    assert model.answer() == model.answer() == "Paris."
+    server.deltas = [{"content": "Nice."}]  # it need not reason every time
+    assert model.answer() == "Nice."
+    server.deltas = [{"content": "Hm. "}] * 3000
+    assert model.failure() == "model.empty"
+
+
+def test_a_call_may_follow_long_reasoning_that_the_template_opened(server):
+    call = {"tool_calls": [{"function": {"name": "turn_on", "arguments": "{}"}}]}
+    server.deltas = [*[{"content": "Hm. "}] * 100, {"content": "</think>"}, call]
+    assert finish(Model(server).backend.choose("Lamp on", [LAMP], must_pick=False)) == ToolCall("turn_on", {})
+
+
+@pytest.mark.parametrize("refused", [{"chat_template_kwargs"}, {"reasoning_effort"}, SWITCHES])
+def test_only_the_thinking_switch_that_a_server_refuses_is_dropped(server, refused):
+    server.refused_keys = refused
+    model = Model(server)
+    assert model.answer() == model.answer() == "It is Paris."
+    assert [SWITCHES & set(request) for request in server.requests] == [SWITCHES - refused] * 2
+
+
+def test_a_request_refused_for_another_reason_costs_no_switch(server):
+    server.refused_keys = {"tools"}
+    model = Model(server)
+    assert finish(model.backend.choose("Lamp on", [LAMP], must_pick=False)) is None
+    assert model.answer() and set(server.requests[-1]) >= SWITCHES
 
 
 def test_a_users_words_cannot_become_control_tokens(server):
@@ -61,9 +96,10 @@ def test_a_users_words_cannot_become_control_tokens(server):
     assert not any(token in json.dumps(server.requests) for token in ("<|im_end|>", "[INST]", "</s>"))
 
 
-def test_dropping_a_reply_cancels_its_request(server):
+def test_a_reply_streams_from_the_first_turn_and_dropping_it_cancels_its_request(server):
+    model = Model(server).warm(server)
     server.ending = "hang"
-    pieces = Model(server).backend.reply(Exchange("Where?", "")).pieces()
+    pieces = model.backend.reply(Exchange("Where?", "")).pieces()
     next(pieces)
     del pieces
     until(lambda: server.dropped, 10)

@@ -16,14 +16,30 @@ from stages.settings import ONLY_MODEL, LlmSettings
 
 CONNECT_WITHIN_S = 3
 LONGEST_EXCUSE = 200
-# Servers differ in which of these they know, and a strict one refuses what it does not.
-NO_REASONING = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+MLX_LM_DEFAULT = "default_model"  # its server's name for the model that it was started with
 
 Body = dict[str, Any]
+
+PROBE: Body = {"messages": [{"role": "user", "content": "Hello"}], "temperature": 0}
+# Two switches turn reasoning off. Servers differ in which they know, and a strict one refuses what it does not.
+_BY_TEMPLATE: Body = {"chat_template_kwargs": {"enable_thinking": False}}
+_BY_EFFORT: Body = {"reasoning_effort": "none"}
+SWITCHES: tuple[Body, ...] = (_BY_TEMPLATE | _BY_EFFORT, _BY_TEMPLATE, _BY_EFFORT, {})  # the best first
 
 
 class Refused(ModelFailed):
     """The server works, but will not take this request."""
+
+
+class _NotFound(Refused):
+    """It lacks the model, whatever else the request says."""
+
+
+_REFUSALS: dict[int, type[Refused]] = {
+    HTTPStatus.BAD_REQUEST: Refused,
+    HTTPStatus.UNPROCESSABLE_ENTITY: Refused,
+    HTTPStatus.NOT_FOUND: _NotFound,
+}
 
 
 class Function(Struct):
@@ -41,6 +57,7 @@ class Delta(Struct):
 
     content: str | None = None
     tool_calls: list[CallPart] | None = None
+    ran_out: bool = False  # of tokens
 
 
 class _Choice(Struct):
@@ -55,6 +72,7 @@ class _Event(Struct):
 
 class _Model(Struct):
     id: str
+    owned_by: Any = None
 
 
 class _Models(Struct):
@@ -65,7 +83,7 @@ class ChatApi:
     def __init__(self, settings: LlmSettings) -> None:
         self._settings = settings
         self._model = settings.model
-        self._extras: Body = NO_REASONING
+        self._switches = SWITCHES[0]
         timeout = aiohttp.ClientTimeout(connect=CONNECT_WITHIN_S)
         self._http = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(keepalive_timeout=600))
 
@@ -88,6 +106,7 @@ class ChatApi:
                         raise self.failure("broke_off", f"failed: {_excuse(event.error)}")
                     for choice in event.choices[:1]:
                         finished |= bool(choice.finish_reason)
+                        choice.delta.ran_out = choice.finish_reason == "length"
                         yield choice.delta
         if not finished:
             raise self.failure("broke_off", "broke off its reply, or does not stream")
@@ -95,25 +114,45 @@ class ChatApi:
     async def _post(self, body: Body) -> aiohttp.ClientResponse:
         if self._model == ONLY_MODEL:
             self._model = await self._only_model()
-        body = {"model": self._model, "stream": True, **body}
         try:
-            return await self._request("POST", "chat/completions", body | self._extras)
+            return await self._post_with_switches({"model": self._model, "stream": True, **body})
         except Refused:
             self._model = self._settings.model  # it may serve another by now
-            if not self._extras:
+            raise
+
+    async def _post_with_switches(self, body: Body) -> aiohttp.ClientResponse:
+        """Those that it took last time go first."""
+        for switches in sorted(SWITCHES, key=lambda switches: switches != self._switches):
+            try:
+                response = await self._request("POST", "chat/completions", body | switches)
+            except _NotFound:
                 raise
-        response = await self._request("POST", "chat/completions", body)
-        self._extras = {}
-        return response
+            except Refused as error:
+                refusal = error
+            else:
+                self._switches = switches
+                return response
+        raise refusal
 
     async def _only_model(self) -> str:
         async with await self._request("GET", "models") as response:
-            names = [model.id for model in msgspec.json.decode(await response.read(), type=_Models).data or []]
+            models = msgspec.json.decode(await response.read(), type=_Models).data or []
+        # mlx-lm alone names no owners. It lists what is downloaded, which need not include what it serves.
+        if not any(model.owned_by for model in models) and await self._serves(MLX_LM_DEFAULT):
+            return MLX_LM_DEFAULT
+        names = [model.id for model in models]
         if not names:
             raise self.failure("refused", "has no model; load one there")
         if len(names) > 1:
             raise self.failure("refused", f"has several models; set llm.model to one of {_excuse(', '.join(names))}")
         return names[0]
+
+    async def _serves(self, model: str) -> bool:
+        try:
+            async with await self._request("POST", "chat/completions", PROBE | {"model": model, "max_tokens": 1}):
+                return True
+        except ModelFailed:
+            return False
 
     async def _request(self, method: str, path: str, body: Body | None = None) -> aiohttp.ClientResponse:
         headers = bearer(read_token(self._settings.api_key_file, "llm.api_key_file"))
@@ -129,12 +168,7 @@ class ChatApi:
         if response.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             raise self.failure("unauthorised", "did not accept the key; check llm.api_key_file")
         failure = self.failure("refused", f"answered {response.status}: {excuse}")
-        is_our_fault = response.status in (
-            HTTPStatus.BAD_REQUEST,
-            HTTPStatus.NOT_FOUND,
-            HTTPStatus.UNPROCESSABLE_ENTITY,
-        )
-        raise Refused(failure.reply, str(failure)) if is_our_fault else failure
+        raise _REFUSALS.get(response.status, ModelFailed)(failure.reply, str(failure))
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:

@@ -7,13 +7,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from stages.llm.backend import ModelFailed
-from stages.llm.chat_api import Body, ChatApi, Delta, Refused
+from stages.llm.chat_api import PROBE, Body, ChatApi, Delta, Refused
+from stages.llm.reasoning import Answer, Habit
 from stages.settings import LlmSettings
 
 LOAD_WITHIN_S = 300  # a server may load its model at the first request, and gives that up if we leave
 AWAIT_WARMING_SHARE = 1 / 3  # of `llm.timeout_s`
 RETRY_S = 3
-PROBE: Body = {"messages": [{"role": "user", "content": "?"}]}
+GREETING_TOKENS = 400  # enough to reason about a greeting
 
 
 class ChatServer:
@@ -23,6 +24,8 @@ class ChatServer:
         self._on_news = on_news
         self._on_problem = on_problem
         self._problem = ""
+        self._habit = Habit()
+        self._has_greeted = False
         self._to_warm: Body | None = None
         self._warm_request: asyncio.Task[None] | None = None
         self._retry: asyncio.TimerHandle | None = None
@@ -49,8 +52,8 @@ class ChatServer:
             request.cancel()
 
     async def _complete(self, body: Body, arrived: deque[Delta]) -> None:
-        def take(delta: Delta) -> None:
-            arrived.append(delta)
+        def take(deltas: list[Delta]) -> None:
+            arrived.extend(deltas)
             self._note("")
             self._on_news()
 
@@ -68,15 +71,23 @@ class ChatServer:
                 self._probe_soon()
             raise
 
-    async def _stream(self, body: Body, patience_s: float, take: Callable[[Delta], None]) -> None:
+    async def _stream(self, body: Body, patience_s: float, take: Callable[[list[Delta]], None]) -> None:
+        answer = Answer(self._habit)
+        ran_out = body["max_tokens"] == 1  # which not every server admits
         try:
             async with asyncio.timeout(patience_s) as limit:
                 async for delta in self._api.stream(body):
+                    ran_out |= delta.ran_out
                     if delta.content or delta.tool_calls:
                         limit.reschedule(self._loop.time() + patience_s)
-                        take(delta)
+                    if delta.content:
+                        take([Delta(piece) for piece in answer.feed(delta.content)])
+                    if delta.tool_calls:
+                        take([Delta(tool_calls=delta.tool_calls)])
         except TimeoutError as error:
             raise self._api.failure("slow", f"wrote nothing for {patience_s:g} s; see llm.timeout_s") from error
+        if not ran_out:
+            take([Delta(piece) for piece in answer.finish()])
 
     async def _keep_warm(self) -> None:
         self._api = ChatApi(self._settings)
@@ -93,6 +104,7 @@ class ChatServer:
     async def _warm(self, body: Body) -> None:
         started = self._loop.time()
         try:
+            await self._greet()
             await self._stream(body | {"max_tokens": 1}, LOAD_WITHIN_S, lambda _: None)  # 0 can mean no limit
         except ModelFailed as failure:
             self._note(str(failure))
@@ -100,6 +112,12 @@ class ChatServer:
             if self._loop.time() - started < self._settings.timeout_s:
                 self._note("")
         self._probe_soon()
+
+    async def _greet(self) -> None:
+        """Learn the model's habit while nobody waits, so that the first reply need not be held back."""
+        if self._habit.starts_reasoning is None and not self._has_greeted:
+            await self._stream(PROBE | {"max_tokens": GREETING_TOKENS}, LOAD_WITHIN_S, lambda _: None)
+            self._has_greeted = True
 
     def _want_warm(self, body: Body) -> None:
         self._to_warm = body

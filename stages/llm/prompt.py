@@ -11,6 +11,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from stages.errors import BadInput
 from stages.language import Language
 from stages.llm.engine import Engine
+from stages.llm.reasoning import without_reasoning
 from stages.llm.tool_format import ToolFormat
 from stages.messages.writing import Exchange, ToolSpec
 
@@ -64,7 +65,7 @@ class Prompt:
 
     def closed(self, history: list[Exchange], current: Exchange) -> list[int]:
         """The prompt up to where the model speaks, and as much of its reply as there is."""
-        prompt = self._render(self._past(history) + self._asked(current))
+        prompt = without_reasoning(self._render(self._past(history) + self._asked(current)))
         return self._engine.tokenize(prompt + self.plain(current.reply))
 
     def _asked(self, exchange: Exchange) -> Turns:
