@@ -3,6 +3,11 @@
 set -eu
 
 if [ "$(uname)" = Darwin ]; then
+    version=$(sw_vers -productVersion)
+    if [ "${version%%.*}" -lt 14 ]; then  # MLX has no wheels for older ones
+        echo "fastvoice needs macOS 14 (Sonoma) or later, and this is macOS $version." >&2
+        exit 1
+    fi
     command -v brew >/dev/null || { echo "Install Homebrew (https://brew.sh), then run this again." >&2; exit 1; }
     brew list portaudio >/dev/null 2>&1 || brew install portaudio
     command -v uv >/dev/null || brew install uv

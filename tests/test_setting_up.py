@@ -2,13 +2,14 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
 from fastvoice.models import hub
 from fastvoice.models.conversion import converted, remove_conversions
 from fastvoice.storage import paths
-from tests.support import assert_one_line, fastvoice, fastvoice_json, prepared
+from tests.support import ROOT, assert_one_line, fastvoice, fastvoice_json, prepared
 
 
 def test_config_names_each_source_and_setting_keeps_comments(home):
@@ -66,3 +67,14 @@ def test_a_damaged_conversion_is_made_again_and_can_be_removed(home, monkeypatch
     assert (converted("piper_cut", source, "mine.onnx") / "front.onnx").stat().st_size == size
     assert remove_conversions("mine.onnx") and not graph.exists() and source.exists()
     assert_one_line(fastvoice("models", "remove", "nobody/nothing"), 2, "nobody/nothing")
+
+
+@pytest.mark.parametrize(("version", "is_enough"), [("13.6.9", False), ("14.0", True), ("26.1", True)])
+def test_an_old_macos_is_told_so_before_anything_is_installed(home, version, is_enough):
+    programs = {"uname": "echo Darwin", "sw_vers": f"echo {version}", "brew": f": > {home}/brewed", "uv": ":"}
+    for name, script in programs.items():
+        (home / name).write_text(f"#!/bin/sh\n{script}\n")
+        (home / name).chmod(0o700)
+    run = subprocess.run([ROOT / "scripts/system-packages.sh"], env={"PATH": home}, capture_output=True, text=True)
+    assert (run.returncode == 0) == (home / "brewed").exists() == is_enough
+    assert ("needs macOS 14" in run.stderr) != is_enough
