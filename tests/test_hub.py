@@ -39,7 +39,6 @@ def server(home, monkeypatch):
         monkeypatch.setattr(paths, "model_cache", lambda: home / "cache")
         monkeypatch.setattr(config, "APPLE_SILICON", False)
         monkeypatch.setattr(_http, "time", SimpleNamespace(**vars(time) | {"sleep": lambda _: None}))
-        monkeypatch.setattr(hub, "ASK_AGAIN_AFTER_S", 0, raising=False)
         server.files[FIRST][DEFAULT.rpartition("/")[2]] = b"default"
         yield server
 

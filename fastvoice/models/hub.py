@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from stages.errors import BadInput, FastVoiceError
 
 NEWEST = "main"
 REFUSALS = (401, 403, 404, 410, 451)  # the hub says 401 of a repository that does not exist
-ASK_AGAIN_AFTER_S = 2
 ANSWER_WITHIN_S = 2
 
 Wanted = list[str] | Callable[[list[str]], list[str]]
@@ -70,7 +68,7 @@ def _download(name: str, repository: str, wanted: Wanted, revision: str) -> Path
     hub.logging.set_verbosity(logging.CRITICAL)
     is_damaged = bool(receipts.read(name))
     try:
-        files = wanted if isinstance(wanted, list) else wanted(_list_files(repository, revision))
+        files = wanted if isinstance(wanted, list) else wanted(hub.list_repo_files(repository, revision=revision))
         if not files:
             raise BadInput(f"{repository} holds no model that fastvoice can run; check the name")
         for file in files:
@@ -85,19 +83,6 @@ def _download(name: str, repository: str, wanted: Wanted, revision: str) -> Path
         raise _explained(name, error) from error
     receipts.write(name, folder, files)
     return folder
-
-
-def _list_files(repository: str, revision: str) -> list[str]:
-    """The client asks a busy hub again for a file, but not for a listing."""
-    import huggingface_hub as hub
-
-    try:
-        return hub.list_repo_files(repository, revision=revision)
-    except hub.errors.HfHubHTTPError as error:
-        if _status(error) in REFUSALS:
-            raise
-    time.sleep(ASK_AGAIN_AFTER_S)
-    return hub.list_repo_files(repository, revision=revision)
 
 
 def _status(error: BaseException | None) -> int | None:
