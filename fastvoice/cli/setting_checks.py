@@ -30,7 +30,7 @@ def check_changes(settings: Settings, keys: Collection[str]) -> None:
             check(settings)
 
 
-def _needs_download(name: str, pattern: re.Pattern[str] = locate._HUB_NAME) -> bool:
+def _needs_download(name: str, pattern: re.Pattern[str] = locate.HUB_NAME) -> bool:
     """Any other name can be looked for here and now."""
     match = pattern.fullmatch(name)
     return match is not None and not match[1].endswith((".gguf", ".onnx")) and not models.is_local(name)
@@ -45,7 +45,7 @@ def _beginning(file: Path) -> bytes:
 
 def _recogniser(settings: Settings) -> None:
     stt = settings.stt
-    locate._require(stt.engine)
+    locate.require(stt.engine)
     if not _needs_download(stt.model):
         own_engine = locate.recogniser(stt.model, "auto")[1]
         also_able = ["sherpa-onnx"] if own_engine == "onnxruntime" else []
@@ -65,7 +65,7 @@ def _language_model(settings: Settings) -> None:
     llm = settings.llm
     if llm.url:
         return
-    locate._require(llm.engine)
+    locate.require(llm.engine)
     if not _needs_download(llm.model):
         file, engine = locate.language_model(llm.model, llm.engine)
         if engine == "llama.cpp" and not _beginning(file).startswith(b"GGUF"):
@@ -83,7 +83,7 @@ def _voice(settings: Settings) -> None:
     name = settings.tts.voice
     if name.startswith(kokoro.PREFIX):
         kokoro.check_name(name)
-    elif not _needs_download(name, locate._VOICE_NAME):
+    elif not _needs_download(name, locate.VOICE_NAME):
         locate.voice(name)
 
 

@@ -14,8 +14,8 @@ from stages.errors import BadInput, FastVoiceError
 from stages.files import user_path
 
 VOICES = "rhasspy/piper-voices"
-_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:](.+\.gguf))?")
-_VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)")
+HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:](.+\.gguf))?")
+VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)")
 _ENGINE_MODULES = {"llama.cpp": "llama_cpp", "mlx-lm": "mlx_lm", "parakeet-mlx": "parakeet_mlx"}
 _EMBEDDING_FILES = (MODEL_FILE, TOKENIZER_FILE)
 _CHECKPOINT = ("*.json", "model*.safetensors", "*.jinja", "tokenizer.model")
@@ -46,13 +46,13 @@ def _language_model_files(files: list[str]) -> list[str]:
 def _source(name: str, key: str, choose: Callable[[list[str]], list[str]]) -> Path:
     if (local := user_path(name)).exists():
         return local.absolute()
-    match = _HUB_NAME.fullmatch(name)
+    match = HUB_NAME.fullmatch(name)
     if not match or match[1].endswith((".gguf", ".onnx")):
         raise BadInput(f"{key}: {name} is neither a file here nor a hub name such as owner/model")
     return hub.fetch(name, match[1], [match[2]]) / match[2] if match[2] else hub.fetch(name, match[1], choose)
 
 
-def _require(engine: str) -> str:
+def require(engine: str) -> str:
     if engine in _ENGINE_MODULES and not importlib.util.find_spec(_ENGINE_MODULES[engine]):
         remedy = "install fastvoice's `llama` extra" if engine == "llama.cpp" else "it runs on Apple Silicon"
         raise FastVoiceError(f"this model needs {engine}, which is not installed; {remedy}")
@@ -70,7 +70,7 @@ def recogniser(name: str, engine: str) -> tuple[Path, str]:
         folder, found = converted("whisper_onnx", folder, name), "onnxruntime"
     else:
         found = "parakeet-mlx"
-    return folder, _require(found if engine == "auto" else engine)
+    return folder, require(found if engine == "auto" else engine)
 
 
 def language_model(name: str, engine: str) -> tuple[Path, str]:
@@ -78,12 +78,12 @@ def language_model(name: str, engine: str) -> tuple[Path, str]:
     if gguf := source if source.is_file() else next(source.glob("*.gguf"), None):
         if engine == "mlx-lm":
             raise BadInput(f"mlx-lm cannot load the GGUF file {name}; set llm.engine=auto")
-        return gguf, _require("llama.cpp")
+        return gguf, require("llama.cpp")
     if not (source / "config.json").exists():
         raise BadInput(f"llm.model: {name} holds neither a GGUF file nor a checkpoint")
     if engine == "mlx-lm" or (engine == "auto" and APPLE_SILICON):
-        return source, _require("mlx-lm")
-    return next(converted("llama_gguf", source, name).glob("*.gguf")), _require("llama.cpp")
+        return source, require("mlx-lm")
+    return next(converted("llama_gguf", source, name).glob("*.gguf")), require("llama.cpp")
 
 
 def voice(name: str) -> Path:
@@ -91,7 +91,7 @@ def voice(name: str) -> Path:
         return kokoro.find(name)
     source = user_path(name).absolute()
     if not source.is_file():
-        if not (match := _VOICE_NAME.fullmatch(name)):
+        if not (match := VOICE_NAME.fullmatch(name)):
             raise BadInput(
                 f"tts.voice: {name} is neither a file here nor a Piper voice such as en_US-ljspeech-medium, "
                 f"nor a Kokoro one such as {kokoro.suggestion(name)}; see `fastvoice voices`"

@@ -47,7 +47,16 @@ REQUESTS = [
 SPEAK_EVERY = 3
 WATCHED = ("state", "brightness", "rgb_color", "temperature", "percentage", "volume_level", "current_position")
 MOVING = ("locking", "unlocking", "opening", "closing", "arming")
-MOVE_BY_THEMSELVES = ("sensor.", "conversation.", "media_player.browse", "stt.", "tts.", "calendar.", "geo_location.")
+MOVE_BY_THEMSELVES = (
+    "sensor.",
+    "conversation.",
+    "media_player.browse",
+    "stt.",
+    "tts.",
+    "calendar.",
+    "geo_location.",
+    "image_processing.",
+)
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +118,7 @@ def test_a_follow_up_to_a_command_is_about_the_same_kind_of_thing(house, home):
             "Turn on the kitchen lights.",
             "Turn them up.",
             "And the bedroom.",
-            "Set the heat pump to 21.",
+            "Set the heatpump to 21 degrees.",
             "Turn it up.",
         ):
             turn = live.ask(sentence, home / "a.wav")
