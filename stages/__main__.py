@@ -7,11 +7,13 @@ import signal
 import sys
 import threading
 import traceback
+from typing import Any
 
 import msgspec
 
 from ringbuf import Pool
 from stages.errors import BadInput, FastVoiceError
+from stages.faults import Broken, trace_of
 from stages.mailbox import Mailbox
 from stages.messages.health import Failed
 from stages.wiring import SUPERVISOR, Launch, Wires
@@ -26,6 +28,18 @@ def _exit_with_supervisor() -> None:
     os._exit(0)
 
 
+def _run(actor: Any) -> None:
+    """The last line that it prints is logged, and from now on an exception's message may quote what was said."""
+    gc.collect()
+    gc.freeze()  # later collections skip the libraries, and so stay short
+    try:
+        actor.run()
+    except FastVoiceError:
+        raise
+    except Exception as error:
+        print(error if isinstance(error, Broken) else trace_of(error), file=sys.stderr, flush=True)
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the supervisor's to handle
     length = int.from_bytes(sys.stdin.buffer.read(4), "little")
@@ -35,10 +49,7 @@ def main() -> None:
         os.nice(NICENESS_BESIDE_A_SERVER if launch.settings.llm.url else NICENESS[launch.stage])
     wires = Wires.connect(launch.stage, Pool(launch.layout.pool_fd, launch.layout.pool_bytes), launch.layout)
     try:
-        actor = pkgutil.resolve_name(launch.actor)(launch.stage, launch.settings, wires)
-        gc.collect()
-        gc.freeze()  # later collections skip the libraries, and so stay short
-        actor.run()
+        _run(pkgutil.resolve_name(launch.actor)(launch.stage, launch.settings, wires))
     except FastVoiceError as error:
         Mailbox(wires).send(SUPERVISOR, Failed(str(error), isinstance(error, BadInput)))
     except Exception:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from stages.errors import FastVoiceError
+from stages.faults import Broken
 
 # PortAudio buffers about three blocks. With shorter ones the output ran dry under load, and each time that
 # moved the echo's delay and undid the canceller's learning.
@@ -137,7 +138,7 @@ class Stream:
         if self._calls != self._calls_seen:
             self._calls_seen, self._progress_at = self._calls, time.monotonic()
         elif time.monotonic() - self._progress_at > STALLED_AFTER_S:
-            raise RuntimeError(f"{self.device.name} stopped responding")
+            raise Broken(f"{self.device.name} stopped responding")
 
     def close(self) -> None:
         """Closing a running stream can deadlock CoreAudio, so its callback ends it first."""

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 
+from stages.faults import Broken
 from stages.messages import Message, decode, encode
 from stages.wiring import Wires
 
@@ -23,7 +24,7 @@ class Mailbox:
         raw = encode(message)
         if waiting or not self._wires.outboxes[reader].write(raw):
             if len(waiting) == MOST_WAITING:
-                raise RuntimeError(f"{reader} has stopped reading")
+                raise Broken(f"{reader} has stopped reading")
             waiting.append(raw)
 
     def offer(self, reader: str, message: Message) -> bool:

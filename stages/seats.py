@@ -24,6 +24,9 @@ class Seats(Generic[T]):
     def __iter__(self) -> Iterator[T]:
         return iter(list(self._held.values()))
 
+    def items(self) -> list[tuple[int, T]]:
+        return [(self._latest[seat], held) for seat, held in self._held.items()]
+
     def get(self, conversation: int) -> T | None:
         """None once the conversation is over."""
         seat = conversation % SEATS
@@ -31,6 +34,13 @@ class Seats(Generic[T]):
             self.vacate(conversation)
             self._held[seat] = self._create(conversation)
         return self._held.get(seat) if conversation == self._latest[seat] else None
+
+    def renew(self, conversation: int) -> None:
+        """Let go of what is kept for it. Its next message starts afresh."""
+        seat = conversation % SEATS
+        if conversation == self._latest[seat]:
+            self.vacate(conversation)
+            self._latest[seat] -= 1  # still later than the seat's last holder
 
     def vacate(self, conversation: int) -> None:
         seat = conversation % SEATS

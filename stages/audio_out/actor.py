@@ -33,7 +33,17 @@ class AudioOutActor(Actor):
             line.handle(message)
 
     def step(self) -> float:
-        return min([self._player.step(), *(line.step() for line in self._lines)])
+        rest_s = self.attempt(LOCAL, self._player.step)
+        for conversation, line in self._lines.items():
+            rest_s = min(rest_s, self.attempt(conversation, line.step))
+        return rest_s
+
+    def drop_work(self, conversation: int) -> None:
+        if conversation == LOCAL:
+            self._player.drop_replies()
+        elif line := self._lines.get(conversation):
+            line.drop_replies()
+        self._lines.renew(conversation)
 
     def _open_speaker(self, tape: Tape) -> Sink:
         audio = self.settings.audio

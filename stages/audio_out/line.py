@@ -47,6 +47,9 @@ class Line:
             return BUSY
         return WATCH_S
 
+    def drop_replies(self) -> None:
+        self._replies.drop_all(self._report)
+
     def _flush(self) -> bool:
         while self._unsent and self._offer(self._unsent[0]):
             self._unsent.popleft()
@@ -75,7 +78,7 @@ class Line:
         return True
 
     def _retire(self, reply: Reply, interrupted: bool) -> None:
-        del self._replies[reply.epoch]
         self._unsent = deque(part for part in self._unsent if part.epoch != reply.epoch)
         self._sent_until = 0
         self._report(reply.report(interrupted, self._floor))
+        del self._replies[reply.epoch]  # last, so that an exception leaves its report owed

@@ -70,20 +70,25 @@ class Player:
             return BUSY
         return WATCH_PLAYBACK_S
 
+    def drop_replies(self) -> None:
+        self._replies.drop_all(self._report)
+        self._close()
+
     def _sound(self, cue: Cue) -> None:
         if any(reply.output.path for reply in self._replies.values()):
             return  # the tape is the file's
         sink = self._open(SPEAKER)
-        if sink and cue.name != "none" and self._settings.cues:
+        is_wanted = cue.name == "alarm" or (self._settings.cues and cue.name != "none")
+        if sink and is_wanted:
             self._tape.cue = tone(cue.name, sink.rate_hz)
 
     def _retire(self, reply: Reply, interrupted: bool, error: str = "") -> None:
-        del self._replies[reply.epoch]
         played = reply.report(interrupted, self._floor)
         played.error = error
         if reply.output.path and self._floor.state(reply.epoch) is not State.DROPPED:
             played.error = self._save(reply, interrupted)
         self._report(played)
+        del self._replies[reply.epoch]  # last, so that an exception leaves its report owed
 
     def _save(self, reply: Reply, interrupted: bool) -> str:
         """Returns why the file could not be written, or nothing."""

@@ -1,6 +1,7 @@
 """One reply's sound on its way to the tape, and which of its words have been heard."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -108,8 +109,11 @@ class Reply:
         samples = np.concatenate([SILENCE, *self._taped])
         return samples[: self.track.played] if interrupted and self.track else samples
 
+    def bare_report(self, interrupted: bool) -> Played:
+        return Played(self.epoch, "", interrupted, conversation=self._request.conversation)
+
     def report(self, interrupted: bool, floor: Floor) -> Played:
-        played = Played(self.epoch, "", interrupted, conversation=self._request.conversation)
+        played = self.bare_report(interrupted)
         track = self.track
         if not self.output.speed:
             played.text = " ".join(span.chunk.written for span in self._spans[: self._spans_told])
@@ -139,6 +143,12 @@ class Replies(dict[int, Reply]):
                 self[message.epoch].add(message)
             case End() if message.epoch in self:
                 self[message.epoch].ended = True
+
+    def drop_all(self, report: Callable[[Played], None]) -> None:
+        """After an exception, when what was played of them cannot be trusted."""
+        for reply in self.values():
+            report(reply.bare_report(interrupted=True))
+        self.clear()
 
     def dropped_from(self, floor: Floor) -> list[Reply]:
         return [reply for reply in self.values() if not floor.is_live(reply.epoch)]

@@ -67,7 +67,8 @@ class Clock:
             due = max(due + frames / self.rate_hz, time.monotonic() - BLOCK_S)
 
     def check(self) -> None:
-        """A clock cannot be unplugged."""
+        if not self._thread.is_alive():
+            raise RuntimeError("the clock has stopped")
 
     def close(self) -> None:
         self._closed.set()

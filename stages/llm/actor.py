@@ -9,6 +9,7 @@ from stages.floor import State
 from stages.language import load_language
 from stages.llm.backend import load_backend
 from stages.llm.desk import Desk, Request
+from stages.llm.rewind import finish
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem
 from stages.messages.serving import Leave
@@ -31,6 +32,17 @@ class LlmActor(Actor):
         elif isinstance(message, Request) and (desk := self._desks.get(message.conversation)):
             desk.take(message)
 
+    def is_awaited(self, conversation: int) -> bool:
+        return any(desk.is_awaited for held_by, desk in self._desks.items() if held_by == conversation)
+
+    def drop_work(self, conversation: int) -> None:
+        """Its cache goes too, since a batch may have been read in part."""
+        self._desks.renew(conversation)
+        fresh = self._responder.for_another_conversation()
+        if conversation == LOCAL:
+            self._responder = fresh
+        finish(fresh.listen("Hello", may_end=True))  # raises if the model itself is broken
+
     def _note_problem(self, problem: str) -> None:
         self._problems.append(problem)
         self.wires.bell.ring()
@@ -39,13 +51,20 @@ class LlmActor(Actor):
         while self._problems:
             self.report(Problem(self._problems.popleft()))
         rest_s = IDLE
-        for desk in sorted((desk for desk in self._desks if desk.request), key=lambda desk: desk.rank):
-            rest_s = min(rest_s, self._advance(desk))
+        for conversation in self._waiting():
+            rest_s = min(rest_s, self.attempt(conversation, partial(self._advance, conversation)))
             if rest_s == BUSY:
                 break
         return rest_s
 
-    def _advance(self, desk: Desk) -> float:
+    def _waiting(self) -> list[int]:
+        """The conversations that have a request, the most urgent first."""
+        ranks = {conversation: desk.rank for conversation, desk in self._desks.items() if desk.request}
+        return sorted(ranks, key=ranks.__getitem__)
+
+    def _advance(self, conversation: int) -> float:
+        desk = self._desks.get(conversation)
+        assert desk
         others = [other for other in self._desks if other is not desk]
         is_alone = not any(other.is_busy for other in others)
         with self._guard(desk, is_alone):

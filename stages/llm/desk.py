@@ -54,6 +54,10 @@ class Desk:
         """Some stage is at work for this conversation."""
         return bool(self.request or self.floor.paused or self.floor.epochs())
 
+    @property
+    def is_awaited(self) -> bool:
+        return isinstance(self.request, Write | Choose) and self.floor.is_live(self.request.epoch)
+
     def step(self, is_alone: bool) -> float:
         request = self.request
         assert request

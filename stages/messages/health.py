@@ -8,7 +8,7 @@ class Ready(Message):
 
 
 class Failed(Message):
-    """The stage cannot start, and trying again would not help."""
+    """The stage cannot start, and exits."""
 
     cause: str
     bad_input: bool
@@ -18,6 +18,12 @@ class Faulted(Message):
     """An exception cost the stage all the work that it had in hand for this conversation. It keeps running."""
 
     cause: str
+
+
+class Raised(Message):
+    """Where an exception came from, for the log."""
+
+    trace: str
 
 
 class Problem(Message):

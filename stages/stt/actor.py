@@ -4,12 +4,14 @@ import time
 from collections import deque
 from functools import partial
 
+import numpy as np
+
 from stages.actor import BUSY, IDLE, Actor
-from stages.audio import from_bytes
+from stages.audio import RATE_HZ, from_bytes
 from stages.language import load_language
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Expect, Speech
-from stages.messages.serving import Leave, Recognise, Recognised
+from stages.messages.serving import Leave, Recognise, Recognised, RecogniserLost
 from stages.seats import Seats
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
@@ -45,15 +47,35 @@ class SttActor(Actor):
         waiting = [(due, transcriber) for transcriber in self._transcribers if (due := transcriber.due)]
         if waiting:
             due, transcriber = min(waiting, key=lambda pair: (not pair[0].epoch, pair[0].times.pause))
-            with self.abortable(partial(_overtakes, due)):
-                transcriber.work()
-        elif self._passages:
-            with self.abortable(_is_pause):
-                text = self._recogniser.transcribe(from_bytes(self._passages[0].samples))
-                self.send(GATEWAY, Recognised(self._passages.popleft().job, text))
-        else:
+            return self.attempt(due.conversation, partial(self._make_pass, transcriber, due))
+        if not self._passages:
             return IDLE
+        try:
+            self._recognise_passage()
+        except Exception as error:  # a passage belongs to no conversation
+            self.note_fault(error)
+            self._passages.clear()
+            self.send(GATEWAY, RecogniserLost())
+            self._check_recogniser()
         return BUSY
+
+    def drop_work(self, conversation: int) -> None:
+        self._transcribers.renew(conversation)
+        self._check_recogniser()
+
+    def _check_recogniser(self) -> None:
+        """Raises if the recogniser itself is broken."""
+        self._recogniser.transcribe(np.zeros(RATE_HZ, np.float32))
+
+    def _make_pass(self, transcriber: Transcriber, due: Checkpoint) -> float:
+        with self.abortable(partial(_overtakes, due)):
+            transcriber.work()
+        return BUSY
+
+    def _recognise_passage(self) -> None:
+        with self.abortable(_is_pause):
+            text = self._recogniser.transcribe(from_bytes(self._passages[0].samples))
+            self.send(GATEWAY, Recognised(self._passages.popleft().job, text))
 
 
 def _is_pause(message: Message) -> bool:

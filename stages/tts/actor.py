@@ -37,6 +37,17 @@ class TtsActor(Actor):
         booth = min(self._booths, key=lambda booth: booth.rank, default=None)
         if not booth or booth.rank == RESTING:
             return IDLE
+        return self.attempt(booth.conversation, partial(self._advance, booth))
+
+    def is_awaited(self, conversation: int) -> bool:
+        return any(booth.is_awaited for booth in self._booths if booth.conversation == conversation)
+
+    def drop_work(self, conversation: int) -> None:
+        self._booths.renew(conversation)
+        self._voice.speed = self._speed
+        list(self._voice.speak("Hello."))  # raises if the voice itself is broken
+
+    def _advance(self, booth: Booth) -> float:
         self._voice.speed = self._speed * (booth.speed or 1)
         with self.abortable(booth.is_overtaken_by):
             booth.step()

@@ -20,7 +20,7 @@ class Booth:
     def __init__(
         self, conversation: int, voice: Voice, floor: Floor, reuses: bool, send: Callable[[Message], None]
     ) -> None:
-        self._conversation = conversation
+        self.conversation = conversation
         self._voice = voice
         self._floor = floor
         self._reuses = reuses
@@ -55,10 +55,14 @@ class Booth:
         noted = self._floor.noted(self._queue[0].epoch, Mark.SPEED) if self._queue else None
         return 1 if noted is None else noted
 
+    @property
+    def is_awaited(self) -> bool:
+        return any(self._floor.is_live(message.epoch) for message in self._queue)
+
     def is_overtaken_by(self, message: Message) -> bool:
         if not isinstance(message, Chunk | Prevoice):
             return False
-        if message.conversation != self._conversation:
+        if message.conversation != self.conversation:
             return not self._queue and isinstance(message, Chunk)
         if not self._queue:
             return bool(self._opening and message.spoken != self._opening.spoken)

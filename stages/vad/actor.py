@@ -15,7 +15,7 @@ from stages.messages.hearing import Began, Checkpoint, Fed, Feed, Listen, Microp
 from stages.messages.serving import Discard, Leave, Streamed
 from stages.messages.speaking import Cue
 from stages.seats import SEATS, Seats
-from stages.vad.ear import Ear
+from stages.vad.ear import LOST_SOUND, Ear
 from stages.vad.echo import EchoGuard
 from stages.vad.engines import Silero, SmartTurn
 from stages.vad.sources import MicrophoneSource, Recording
@@ -91,7 +91,19 @@ class VadActor(Actor):
                 self._end_recording()
 
     def step(self) -> float:
-        return min([self._hear_the_room(), *(stream.step() for stream in self._streams)])
+        rest_s = self.attempt(LOCAL, self._hear_the_room)
+        for conversation, stream in self._streams.items():
+            rest_s = min(rest_s, self.attempt(conversation, stream.step))
+        return rest_s
+
+    def drop_work(self, conversation: int) -> None:
+        """It counts as lost sound, so the rest of the sentence is not taken for a whole one."""
+        if conversation != LOCAL:
+            self._streams.renew(conversation)
+        elif self._recording:
+            self._end_recording()
+        else:
+            self._ear.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
 
     def _hear_the_room(self) -> float:
         self._microphone.maintain()
