@@ -11,8 +11,9 @@ from typing import Any, Self
 from fastvoice.announcements import Alarm
 from fastvoice.dialogue import events, report
 from fastvoice.dialogue.machine import Dialogue
+from fastvoice.dialogue.recovery import depends_on
 from fastvoice.dialogue.routing import Router
-from fastvoice.dialogue.turn import Outcome, Turn
+from fastvoice.dialogue.turn import Outcome, Phase, Turn
 from fastvoice.models import Prepared
 from fastvoice.runtime.guests import Guests
 from fastvoice.runtime.supervisor import Supervisor
@@ -140,8 +141,6 @@ class Assistant:
         if (state := self.supervisor.state) != self._state:
             self._state = state
             self.publish("state", state=state)
-        if self.supervisor.failure:
-            self._tell_all(events.Halted(str(self.supervisor.failure)))
 
     def on_fault(self, stage: str, cause: str) -> None:
         self.problems.pop(stage, None)
@@ -152,6 +151,15 @@ class Assistant:
         if stage == "stt":
             self.supervisor.send(GATEWAY, RecogniserLost())
         self._tell_all(events.StageLost(stage, cause))
+
+    def on_down(self, stage: str, cause: str) -> None:
+        if stage == GATEWAY:
+            return
+        if stage == "stt":
+            self.supervisor.send(GATEWAY, RecogniserLost())
+        for conversation, dialogue in self.dialogues.items():
+            if any(depends_on(turn, stage) and turn.phase is not Phase.DISCARDING for turn in dialogue.open_turns):
+                self.tell(conversation, events.StageLost(stage, cause))
 
     def on_message(self, stage: str, message: Message) -> None:
         if isinstance(message, Problem):
