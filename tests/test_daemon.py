@@ -15,7 +15,7 @@ from benchmarks.endurance import daemon, family, until
 from fastvoice import BadInput, Client, FastVoiceError
 from fastvoice.runtime import process
 from fastvoice.storage import paths
-from tests.support import TINY, assert_one_line, fastvoice, fastvoice_json, save_wav
+from tests.support import ROOT, TINY, assert_one_line, fastvoice, fastvoice_json, save_wav
 
 pytestmark = pytest.mark.models
 FLAGS = [f"--set={key}={value}" for key, value in TINY.items()]
@@ -122,14 +122,14 @@ def test_requests_wait_their_turn_and_say_when_they_were_interrupted(client, hom
             asking.result()
 
 
-def test_a_crash_loop_ends_in_failure_with_its_cause(client):
+def test_a_crash_loop_is_shown_with_its_cause_and_may_pass(client):
     for _ in range(len(process.BACKOFF_S) + 1):
         until(lambda: client.status()["stages"][3]["pid"])
         kill(client, "tts")
     status = client.status()
     assert status["state"] == "failed" and "tts keeps failing" in status["cause"]
-    client.restart()
-    assert client.status()["state"] == "ready"
+    until(lambda: client.status()["state"] == "ready")
+    assert not client.status()["cause"] and client.say("Hello.")
 
 
 def test_stages_follow_a_killed_supervisor_and_the_next_start_clears_the_rest(client):
@@ -158,7 +158,7 @@ def test_start_up_touches_no_network(home, tiny):
     guard = "import socket, sys, os\nsys.addaudithook(lambda event, a: (event == 'socket.getaddrinfo' or "
     guard += "event == 'socket.connect' and a[0].family != socket.AF_UNIX) and os._exit(9))"
     (home / "sitecustomize.py").write_text(guard)
-    environment = {"PYTHONPATH": str(home)}
+    environment = {"PYTHONPATH": os.pathsep.join([str(home), str(ROOT)])}
     lookup = [sys.executable, "-c", "import socket; socket.getaddrinfo('localhost', 1)"]
     assert subprocess.run(lookup, env=os.environ | environment).returncode == 9
     with daemon(TINY, environment) as client:

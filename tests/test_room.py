@@ -1,5 +1,6 @@
 """Through real PortAudio, in a virtual room."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -14,13 +15,15 @@ import pytest
 
 from benchmarks.acoustics import STORY, interrupt, occupied_room, turns
 from benchmarks.clips import Clip
-from benchmarks.endurance import family, until
+from benchmarks.endurance import daemon, family, until
 from benchmarks.faults import Ordeal
 from benchmarks.virtual_room import virtual_room
 from fastvoice.runtime import instance
+from fastvoice.runtime.process import BACKOFF_S
 from fastvoice.storage import paths
 from stages.language.words import words
 from tests.support import TINY, silence
+from tests.test_daemon import kill
 
 pytestmark = [
     pytest.mark.models,
@@ -124,6 +127,39 @@ def test_a_stage_lost_in_mid_sentence_changes_nothing_and_leaks_nothing(home, sp
             return all(after[count] <= before[count] for count in ("processes", "descriptors", "segments"))
 
         until(holds_no_more, 15)  # asking whether the screen is locked takes a process and pipes for a moment
+
+
+@contextlib.contextmanager
+def sound_server(folder):
+    socket = folder / "pulse.sock"
+    modules = [f"--load=module-native-protocol-unix auth-anonymous=1 socket={socket}", "--load=module-null-sink"]
+    private = os.environ | {"HOME": str(folder), "XDG_RUNTIME_DIR": str(folder)}
+    command = ["pulseaudio", "-n", "--exit-idle-time=-1", *modules]
+    with subprocess.Popen(command, env=private, stderr=subprocess.DEVNULL) as server:
+        try:
+            until(socket.exists)
+            yield
+        finally:
+            server.terminate()
+
+
+def test_it_outlasts_a_sound_server_that_keeps_restarting(home, tiny):
+    (home / "asound.conf").write_text("pcm.!default {\n type pulse\n}\n")
+    environment = {"PULSE_SERVER": f"unix:{home}/pulse.sock", "ALSA_CONFIG_PATH": str(home / "asound.conf")}
+    with daemon(TINY | {"audio.device": "default", "listen.mode": "open"}, environment) as client:
+
+        def is_listening():  # a null sink's monitor is silent
+            status = client.status()
+            return status["state"] == "ready" and any("only zeros" in warning for warning in status["warnings"])
+
+        with sound_server(home):
+            for _ in BACKOFF_S:  # quicker than as many restarts of the server, each of which costs the VAD its process
+                until(lambda: client.status()["stages"][0]["pid"])
+                kill(client, "vad")
+            until(is_listening)
+        until(lambda: "stopped responding" in (client.status()["cause"] or ""))
+        with sound_server(home):
+            until(is_listening)
 
 
 def test_talk(home, speak):

@@ -69,11 +69,12 @@ def start(arguments: Namespace) -> None:
         if Client().status()["state"] != "failed":
             send(Request("status", settings=flags))
             return _await_ready(arguments)
-        _stop()
     if manager.installed and not passed_on(arguments):
+        _stop()
         manager.start()
     else:
-        _fetch_models(arguments)
+        _fetch_models(arguments)  # first, since even a failed daemon rings the alarms
+        _stop()
         quiet = subprocess.DEVNULL
         subprocess.Popen(_command(arguments), stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
     return _await_ready(arguments)

@@ -83,9 +83,9 @@ async def _talk(prepared: models.Prepared, as_json: bool) -> NoReturn:
         for warning in assistant.warnings[len(prepared.warnings) :]:
             log.warning(warning)
         log.info("Listening. Ctrl-C ends.")
-        while not assistant.supervisor.failure:
+        while not isinstance(failure := assistant.supervisor.failure, BadInput):  # any other may pass
             await asyncio.sleep(0.5)
-        raise assistant.supervisor.failure
+        raise failure
 
 
 def ask(arguments: Namespace) -> None:
@@ -171,6 +171,7 @@ async def _perform_here(request: Request, prepared: models.Prepared, stages: Col
     async with Assistant.running(prepared, stages) as assistant:
         for warning in assistant.tools.warnings if "llm" in stages else ():
             log.warning(warning)
+        await assistant.supervisor.until_ready()
         result = await perform(request, Requests(assistant))
         if problem := assistant.problems.get("llm"):
             log.warning(problem)

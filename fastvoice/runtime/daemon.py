@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
@@ -20,7 +20,10 @@ from fastvoice.gateways.control.server import Server
 from fastvoice.runtime import instance, overview
 from fastvoice.runtime.assistant import Assistant, Notice
 from fastvoice.runtime.microphone import MicrophoneKeeper, follow_devices
-from fastvoice.runtime.requests import Requests, perform
+from fastvoice.runtime.process import StageProcess
+from fastvoice.runtime.requests import HEARING, SPEAKING, Requests, perform
+from fastvoice.runtime.retrying import retry_s
+from fastvoice.runtime.standby import Standby
 from fastvoice.storage import paths
 from fastvoice.storage.latency import Records
 from fastvoice.tools.describe import describe_tools
@@ -55,6 +58,7 @@ class Daemon:
         self._keeper = MicrophoneKeeper()
         self._running: tuple[Assistant, Requests] | None = None
         self._failure: FastVoiceError | None = None
+        self._standby = Standby(self._adopt)
         self._stopping = False
 
     async def run(self) -> None:
@@ -75,50 +79,101 @@ class Daemon:
             self._hosting.cancel()
 
     async def _host(self) -> None:
-        """A failed daemon stays up, idle, to say why; exiting would only get it launched again."""
+        """A failed daemon stays up, to say why, to ring alarms and to try again."""
         stages = processes_for(self._config.settings)
-        try:
-            prepared = await _in_background(lambda: models.prepare(self._config, stages))
-            async with Assistant.running(prepared, stages) as assistant:
-                requests = Requests(assistant)
-                self._running = assistant, requests
-                assistant.subscribers += [self._server.publish, self._record]
-                self._record({"event": "state"})  # stages may have started while tool servers did
-                assistant.guests.overview = lambda: overview.for_the_page(self._status())
-                assistant.rings_alarms = lambda: not instance.someone_is_talking()
-                assistant.tasks.supervise("keeping the microphone", lambda: self._keeper.keep(assistant))
-                assistant.tasks.supervise("following the devices", lambda: follow_devices(assistant))
-                if assistant.settings.tools.enabled:
-                    await asyncio.to_thread(units.load_registry)  # so that the first conversion does not wait
-                await asyncio.Future()
-        except FastVoiceError as error:
-            self._failure = error
-            log.error("failed: %s", error)
+        self._retries = 0
+        self._described = ""
+        while True:
+            async with self._standby.running(self._config.settings):
+                prepared = await self._prepare(stages)
+            try:
+                await self._assist(prepared, stages)
+            except Exception as error:
+                self._fail(error)
+
+    async def _prepare(self, stages: list[str]) -> models.Prepared:
+        while True:
+            if self._failure:
+                await asyncio.sleep(retry_s(self._failure, self._retries))
+                self._retries += 1
+            try:
+                return await _in_background(lambda: models.prepare(self._config, stages))
+            except Exception as error:
+                self._fail(error)
+
+    async def _assist(self, prepared: models.Prepared, stages: list[str]) -> None:
+        async with Assistant.running(prepared, stages) as assistant:
+            self._running = assistant, Requests(assistant)
+            self._failure = None
+            self._adopt(assistant)
+            assistant.guests.overview = lambda: overview.for_the_page(self._status())
+            assistant.tasks.supervise("keeping the microphone", lambda: self._keeper.keep(assistant))
+            if assistant.settings.tools.enabled:
+                await asyncio.to_thread(units.load_registry)  # so that the first conversion does not wait
             await asyncio.Future()
 
-    def _record(self, event: Notice) -> None:
+    def _adopt(self, assistant: Assistant) -> None:
+        assistant.subscribers.append(self._pass_on)
+        self._note_state()  # stages may have started while tool servers did
+        assistant.rings_alarms = lambda: not instance.someone_is_talking()
+        assistant.tasks.supervise("following the devices", lambda: follow_devices(assistant))
+
+    def _fail(self, error: Exception) -> None:
+        self._running = None
+        unforeseen = FastVoiceError(f"cannot start ({type(error).__name__}: {error})")
+        self._failure = error if isinstance(error, FastVoiceError) else unforeseen
+        self._note_state()
+
+    def _pass_on(self, event: Notice) -> None:
+        """The state is the daemon's own, whatever the stages of a standby are doing."""
+        if event["event"] in ("state", "error"):
+            self._note_state()
+        if event["event"] != "state":
+            self._server.publish(event)
         if event["event"] == "turn":
-            if event["latency_ms"]:
-                self._records.add(event["latency_ms"])
-            if self._config.settings.log.speech:
-                log.info("heard %r, said %r", event["transcript"], event["reply"])
-        elif event["event"] == "state":
-            status = self._status()
-            log.info("%s %s", status["state"], status["cause"] or "")
-            instance.note_children(stage["pid"] for stage in status["stages"] if stage["pid"])
+            self._record(event)
+
+    def _note_state(self) -> None:
+        """Only a change is told, or a lasting failure would fill the log."""
+        status = self._status()
+        described = f"{status['state']} {'; '.join(map(str, self._failures()))}".strip()
+        if described == self._described:
+            return
+        self._described = described
+        log.info("%s", described)
+        self._server.publish({"event": "state", "state": status["state"]})
+        instance.note_children(stage["pid"] for stage in status["stages"] if stage["pid"])
+
+    def _record(self, turn: Notice) -> None:
+        if turn["latency_ms"]:
+            self._records.add(turn["latency_ms"])
+        if self._config.settings.log.speech:
+            log.info("heard %r, said %r", turn["transcript"], turn["reply"])
+
+    @property
+    def _assistant(self) -> Assistant | None:
+        return self._running[0] if self._running else self._standby.assistant
+
+    def _processes(self) -> list[StageProcess]:
+        return list(self._assistant.supervisor.processes.values()) if self._assistant else []
+
+    def _failures(self) -> list[FastVoiceError]:
+        return list(filter(None, [self._failure, *(process.failure for process in self._processes())]))
 
     def _status(self) -> Status:
         assistant = self._running[0] if self._running else None
         failure = assistant.supervisor.failure if assistant else self._failure
         stages = [
             Stage(
-                name=name,
+                name=process.name,
                 pid=process.child.pid if process.child else None,
                 state=process.state,
                 restarts=process.restarts,
             )
-            for name, process in (assistant.supervisor.processes.items() if assistant else ())
+            for process in self._processes()
         ]
+        other_failures = [str(other) for other in self._failures() if other is not failure]
+        has_no_ear = any(process.failure for process in self._processes() if process.name == "vad")
         return Status(
             pid=os.getpid(),
             state="failed" if failure else assistant.supervisor.state if assistant else "starting",
@@ -128,8 +183,8 @@ class Daemon:
             models=assistant.prepared.models if assistant else {},
             mode=(assistant or self._config).settings.listen.mode,
             muted=self._keeper.muted,
-            microphone_open=bool(assistant and assistant.microphone and not failure),
-            warnings=[*(assistant.warnings if assistant else []), *self._keeper.warnings],
+            microphone_open=bool(assistant and assistant.microphone and not has_no_ear),
+            warnings=[*other_failures, *(self._assistant.warnings if self._assistant else []), *self._keeper.warnings],
             conversations=overview.conversations(assistant) if assistant else [],
             page=page_address(serve) if (serve := self._config.settings.serve).http else None,
         )
@@ -143,10 +198,11 @@ class Daemon:
             "conversations": overview.figures(self._running[0]) if self._running else [],
         }
 
-    async def _ready(self) -> tuple[Assistant, Requests]:
-        while (status := self._status())["state"] != "ready" or not self._running:
-            if status["cause"]:
-                raise (self._running and self._running[0].supervisor.failure) or self._failure or FastVoiceError()
+    async def _ready(self, needed: Collection[str] = ()) -> tuple[Assistant, Requests]:
+        """Wait while anything loads. A stage that is down is an error only if it is `needed`."""
+        while not (self._running and self._running[0].supervisor.is_ready(needed)):
+            if self._failure:
+                raise self._failure.with_traceback(None)
             await asyncio.sleep(0.02)
         return self._running
 
@@ -154,7 +210,7 @@ class Daemon:
         self._check_settings(request.settings or {})
         match request.command:
             case "ask" | "say":
-                return await self._while_alive(perform(request, (await self._ready())[1]))
+                return await self._while_alive(perform(request, (await self._ready(SPEAKING))[1]))
             case "tools":
                 assistant = (await self._ready())[0]
                 return await describe_tools(assistant.tools, assistant.router, request.text)
@@ -168,19 +224,19 @@ class Daemon:
             case "restart":
                 self._config = for_daemon(self._load_config())
                 self._stop_assistant(stopping=False)
-                await self._ready()
+                await self._ready(STAGES)
             case "start":
-                await self._ready()
+                await self._ready(STAGES)
             case "mute" | "unmute":
                 self._keeper.mute(request.command == "mute", self._running and self._running[0])
             case "listen":
-                assistant = (await self._ready())[0]
+                assistant = (await self._ready(HEARING))[0]
                 if self._keeper.muted:
                     raise FastVoiceError("the microphone is muted; run `fastvoice unmute`")
                 assistant.interrupt()
                 assistant.supervisor.send("vad", Listen())
-            case "interrupt" if self._running:
-                self._running[0].interrupt()
+            case "interrupt" if self._assistant:
+                self._assistant.interrupt()
             case "reset" if self._running:
                 self._running[0].reset()
         return self._status()

@@ -10,6 +10,8 @@ from typing import Literal
 import msgspec
 import psutil
 
+from fastvoice.runtime.retrying import retry_s
+from stages.errors import FastVoiceError
 from stages.wiring import Launch, Vitals
 
 BACKOFF_S = (0, 0.25, 0.5, 1, 2, 4)  # one more failure in a row is a crash loop
@@ -27,34 +29,37 @@ ENVIRONMENT = {
     "TOKENIZERS_PARALLELISM": "false",
 }
 
-StageState = Literal["starting", "ready", "restarting", "failed", "stopped"]
+StageState = Literal["starting", "ready", "restarting", "failed"]
 
 
 class StageProcess:
     def __init__(self, launch: Launch, vitals: Vitals) -> None:
         self.name, self._launch, self._vitals = launch.stage, launch, vitals
         self.state: StageState = "starting"
-        self.restarts = self.failures = 0
+        self.restarts = 0
+        self.failure: FastVoiceError | None = None  # why it is down; it stays while a new process is being tried
+        self.refusal: FastVoiceError | None = None  # why the latest process could not start
+        self._crashes = self._retries = 0  # in a row
         self.start_at = 0.0
         self.child: subprocess.Popen[bytes] | None = None
         self.output_fd = -1
         self._started_at, self._beats, self._cpu_s = 0.0, -1, 0.0
 
     def start(self, now: float) -> None:
-        self.output_fd, output = os.pipe()
-        os.set_blocking(self.output_fd, False)
+        self.refusal = None
         self.child = subprocess.Popen(
             [sys.executable, "-P", "-m", "stages", self.name],
             stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             bufsize=0,
             pass_fds=self._launch.layout.descriptors(),
             env=os.environ | ENVIRONMENT,
         )
-        os.close(output)
+        assert self.child.stdin and self.child.stdout
+        self.output_fd = self.child.stdout.fileno()
+        os.set_blocking(self.output_fd, False)
         launch = msgspec.msgpack.encode(self._launch)
-        assert self.child.stdin
         with contextlib.suppress(BrokenPipeError):
             self.child.stdin.write(len(launch).to_bytes(4, "little") + launch)
         self._output = b""
@@ -83,7 +88,7 @@ class StageProcess:
             self._beats = beats
             self.forgive_silence(now)
             if now - self._started_at > HEALTHY_AFTER_S:
-                self.failures = 0
+                self.reset_backoff()
         return self._hang(now) if now - self._beat_at > FROZEN_S else ""
 
     def _hang(self, now: float) -> str:
@@ -99,17 +104,30 @@ class StageProcess:
         return "hung" if now - self._worked_at > asleep_s or now - self._beat_at > BUSY_S else ""
 
     def kill(self) -> None:
-        if self.child and self.child.stdin:
+        if self.child and self.child.stdin and self.child.stdout:
             self.child.kill()
             self.child.wait()
             self.child.stdin.close()
-            os.close(self.output_fd)
+            self.child.stdout.close()
         self.child = None
 
-    def schedule_restart(self, now: float, gives_up: bool) -> None:
-        if self.failures >= len(BACKOFF_S) and gives_up:
+    def become_ready(self) -> None:
+        self.state = "ready"
+        self.failure = None
+
+    def reset_backoff(self) -> None:
+        if not self.failure:
+            self._crashes = self._retries = 0
+
+    def schedule_restart(self, cause: str, now: float) -> None:
+        """Soon after a crash. A stage that cannot start, or keeps crashing, has failed, and is tried less often."""
+        self.restarts += 1
+        if self.refusal or self.failure or self._crashes == len(BACKOFF_S):
             self.state = "failed"
+            self.failure = self.refusal or FastVoiceError(f"{self.name} keeps failing; it last {cause}")
+            self.start_at = now + retry_s(self.failure, self._retries)
+            self._retries += 1
         else:
-            self.state, self.start_at = "restarting", now + BACKOFF_S[min(self.failures, len(BACKOFF_S) - 1)]
-            self.failures += 1
-            self.restarts += 1
+            self.state = "restarting"
+            self.start_at = now + BACKOFF_S[self._crashes]
+            self._crashes += 1

@@ -18,6 +18,8 @@ from stages.tts.chunker import Chunker
 
 MOST_WAITING = 8
 ATTEMPTS = 3
+SPEAKING = ("tts", "audio_out")
+HEARING = ("vad", "stt")
 
 
 def check_output(out: Path | None, question: Path | None = None) -> None:
@@ -74,22 +76,25 @@ class Requests:
         self._waiting += 1
         try:
             for _ in range(ATTEMPTS):
-                turn = await self._attempt(new_turn())
-                if not turn.worth_retrying:
+                turn = new_turn()
+                if not await self._attempt(turn):
                     break
         finally:
             self._waiting -= 1
         if turn.outcome is Outcome.FAILED:
-            cause = f"the turn failed because {turn.cause}; ask again" if turn.stage_lost else turn.cause
-            raise self._assistant.supervisor.failure or FastVoiceError(cause)
+            raise FastVoiceError(f"the turn failed because {turn.cause}" if turn.stage_lost else turn.cause)
         return turn
 
-    async def _attempt(self, turn: Turn) -> Turn:
-        await self._assistant.supervisor.until_ready()
+    async def _attempt(self, turn: Turn) -> bool:
+        """Returns whether to try again. Unless a stage was replaced, the same exception would only come again."""
+        supervisor = self._assistant.supervisor
+        # Whether it needs the model is known only once it has been routed.
+        await supervisor.until_ready(SPEAKING + HEARING if turn.kind is Kind.RECORDING else SPEAKING)
         if not turn.output.path and (problem := self._assistant.problems.get("audio_out")):
             raise FastVoiceError(f"{problem}, or use --out")
+        restarts = supervisor.restarts
         await self._assistant.take_turn(turn)
-        return turn
+        return turn.worth_retrying and supervisor.restarts > restarts
 
 
 async def perform(request: Request, requests: Requests) -> dict[str, Any]:

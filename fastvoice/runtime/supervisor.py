@@ -12,7 +12,7 @@ from ringbuf import Pool, Ring
 from stages.errors import BadInput, FastVoiceError
 from stages.mailbox import Mailbox
 from stages.messages import Message
-from stages.messages.health import Failed, Ready
+from stages.messages.health import Failed, Raised, Ready
 from stages.settings import Settings
 from stages.wiring import GATEWAY, STAGES, SUPERVISOR, Launch, Layout, Wires
 
@@ -31,6 +31,9 @@ class Owner(Protocol):
 
     def on_fault(self, stage: str, cause: str) -> None:
         """What was sent to the stage so far may be lost. What is sent from now on waits for its successor."""
+
+    def on_down(self, stage: str, cause: str) -> None:
+        """Nothing may wait for this stage. This is repeated at every tick, until the stage is up again."""
 
     def on_change(self) -> None:
         """A process or a state has changed."""
@@ -54,7 +57,7 @@ class Supervisor:
             stage: StageProcess(Launch(stage, ACTORS[stage], self._layout, settings), self.wires.vitals[stage])
             for stage in stages
         }
-        self.failure: FastVoiceError | None = None
+        self._last_trace = ""
         self._check_now = asyncio.Event()
         self._changed = asyncio.Event()
 
@@ -75,63 +78,101 @@ class Supervisor:
 
     @property
     def state(self) -> str:
-        """Only the first start waits for the gateway."""
-        needed = (process for name, process in self.processes.items() if name != GATEWAY or not process.restarts)
-        states = {process.state for process in needed}
+        states = {process.state for process in self._essential()}
         return next(state for state in ("failed", "restarting", "starting", "ready") if state in states)
 
-    async def until_ready(self) -> None:
-        while self.state != "ready":
-            if self.failure:
-                raise self.failure
+    @property
+    def failure(self) -> FastVoiceError | None:
+        return self._failure_among(ACTORS)
+
+    @property
+    def restarts(self) -> int:
+        return sum(process.restarts for process in self.processes.values())
+
+    def is_up(self, stage: str) -> bool:
+        return stage in self.processes and self.processes[stage].state == "ready"
+
+    def is_ready(self, needed: Collection[str] = ACTORS) -> bool:
+        """No stage is still loading. Raises the failure of a `needed` one that is down."""
+        if failure := self._failure_among(needed):
+            raise failure.with_traceback(None)
+        return all(process.state in ("ready", "failed") for process in self._essential())
+
+    async def until_ready(self, needed: Collection[str] = ACTORS) -> None:
+        while not self.is_ready(needed):
             self._changed.clear()
             await self._changed.wait()
 
     def send(self, stage: str, message: Message) -> None:
-        if stage in self.processes and not self.failure:
+        process = self.processes.get(stage)
+        if process and (process.child or not process.failure):
             self._mailbox.send(stage, message)
 
     def reset_backoff(self) -> None:
         for process in self.processes.values():
-            process.failures = 0
+            process.reset_backoff()
+
+    def _essential(self) -> list[StageProcess]:
+        """Only the first start waits for the gateway."""
+        return [process for name, process in self.processes.items() if name != GATEWAY or not process.restarts]
+
+    def _failure_among(self, stages: Collection[str]) -> FastVoiceError | None:
+        return next((each.failure for each in self._essential() if each.failure and each.name in stages), None)
 
     def _receive(self) -> None:
         self.wires.bell.clear()
         self._mailbox.flush()
         for stage, message in self._mailbox.receive():
             if isinstance(message, Failed):
-                self._fail(self.processes[stage], (BadInput if message.bad_input else FastVoiceError)(message.cause))
+                self.processes[stage].refusal = (BadInput if message.bad_input else FastVoiceError)(message.cause)
+            elif isinstance(message, Raised):
+                self._log_trace(f"{stage} raised {message.trace}")
             elif not isinstance(message, Ready):
                 self._owner.on_message(stage, message)
             elif self.processes[stage].child:
-                self.processes[stage].state = "ready"
+                self.processes[stage].become_ready()
                 self._announce_change()
+
+    def _log_trace(self, trace: str) -> None:
+        if trace != self._last_trace:
+            self._last_trace = trace
+            log.warning("%s", trace)
 
     async def watch(self) -> None:
         """Reconcile what runs with what should."""
         checked_at = time.monotonic()
-        while not self.failure:
+        while True:
             now = time.monotonic()
             for process in self.processes.values():
                 if now - checked_at > SUSPENDED_AFTER_S:  # the whole machine was, so the stages too
                     process.forgive_silence(now)
-                if process.child and (cause := process.fault(now)):
-                    self._replace(process, cause, now)
-                if not process.child and not self.failure and now >= process.start_at:
-                    self._start(process, now)
+                self._reconcile(process, now)
             checked_at = now
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(TICK_S):
                     await self._check_now.wait()
             self._check_now.clear()
 
+    def _reconcile(self, process: StageProcess, now: float) -> None:
+        if process.child and (cause := process.fault(now)):
+            self._replace(process, cause, now)
+        if process.failure:
+            self._owner.on_down(process.name, f"is down: {process.failure}")
+        if process.failure and not process.child:
+            self._discard_unread(process.name)  # a full ring would stop its writer
+        if not process.child and now >= process.start_at:
+            self._start(process, now)
+
     def _start(self, process: StageProcess, now: float) -> None:
         try:
             process.start(now)
         except OSError as error:
-            self._fail(process, FastVoiceError(f"cannot start {process.name}: {error.strerror}"))
+            process.refusal = FastVoiceError(f"cannot start {process.name}: {error.strerror}")
+            self._replace(process, "could not be started", now)
             return
         self._loop.add_reader(process.output_fd, self._read_output, process)
+        if process.failure:  # nothing was kept for it while it was down
+            self._brief(process.name, after_fault=True)
         self._announce_change()
 
     def _read_output(self, process: StageProcess) -> None:
@@ -143,22 +184,11 @@ class Supervisor:
         self._kill(process)
         self._discard_unread(process.name)
         self._receive()  # its last words may explain more
-        if self.failure:
-            return
-        log.warning("%s %s", process.name, cause)
-        process.schedule_restart(now, gives_up=process.name != GATEWAY)
+        process.schedule_restart(cause, now)
+        if not process.failure:
+            log.warning("%s %s", process.name, cause)
         self._brief(process.name, after_fault=True)
-        self._owner.on_fault(process.name, cause)
-        if process.state == "failed":
-            self._fail(process, FastVoiceError(f"{process.name} keeps failing; it last {cause}"))
-        self._announce_change()
-
-    def _fail(self, process: StageProcess, failure: FastVoiceError) -> None:
-        process.state = "failed"
-        self.failure = self.failure or failure
-        for other in self.processes.values():
-            self._kill(other)
-            other.state = "failed" if other.state == "failed" else "stopped"
+        self._owner.on_fault(process.name, f"is down: {process.failure}" if process.failure else cause)
         self._announce_change()
 
     def _discard_unread(self, stage: str) -> None:
