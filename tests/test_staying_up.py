@@ -11,7 +11,9 @@ import pytest
 from benchmarks.endurance import daemon, until
 from fastvoice import BadInput, Client, FastVoiceError
 from fastvoice.storage import paths
-from tests.support import ROOT, TINY, assert_one_line, fastvoice, save_wav
+from fastvoice.tools.skills import Skills
+from stages.messages.writing import ToolCall
+from tests.support import ROOT, TINY, assert_one_line, fastvoice, save_wav, settings
 from tests.test_daemon import FLAGS, kill
 
 pytestmark = pytest.mark.models
@@ -44,6 +46,14 @@ def until_tried(home, what, times):
     until(lambda: len((home / f"tried-{what}").read_text()) >= times)
 
 
+def set_a_timer(seconds):
+    Skills(settings().tts).run(ToolCall("set_timer", {"seconds": seconds}))
+
+
+def until_a_tone(home):
+    until(lambda: (home / "cues").exists() and "alarm" in (home / "cues").read_text())
+
+
 def test_an_exception_fails_its_turn_and_is_logged_without_its_words(client, home, speak):
     for _ in range(3):
         with pytest.raises(FastVoiceError, match=r"llm had an internal error \(KeyError\)"):
@@ -57,13 +67,18 @@ def test_an_exception_fails_its_turn_and_is_logged_without_its_words(client, hom
     assert log.count("internal error") == 4  # none was tried again
 
 
-def test_the_rest_works_while_a_stage_cannot_start_and_it_comes_back(client, home, speak):
+def test_the_rest_works_while_a_stage_cannot_start_and_it_comes_back(client, home):
     (home / "no-llm").touch()
     kill(client, "llm")
     until(lambda: client.status()["cause"] == "no room for llm")
     with pytest.raises(FastVoiceError, match="llm is down: no room for llm"):
         client.ask("Why is the sky blue?")
-    assert client.ask("What is 2 plus 2?", out=home / "a.wav")["tool_calls"]
+    assert client.ask("Add milk to my shopping list", out=home / "a.wav")["tool_calls"]
+    assert "milk" in client.undo()
+    events = client.events()
+    set_a_timer(1)
+    assert any(event["event"] == "timer" for event in events)
+    until(lambda: client.status()["conversations"][0]["state"] == "answering")  # by voice, since a tone is no turn
     until_tried(home, "llm", 3)
     assert paths.log_file().read_text().count("no room") == 1
     (home / "no-llm").unlink()
@@ -84,12 +99,15 @@ def test_a_stage_that_lacks_descriptors_starts_once_there_are_some(client):
     until(lambda: client.status()["state"] == "ready")
 
 
-def test_models_are_tried_again_and_audio_out_runs_meanwhile(home, tiny):
+def test_models_are_tried_again_and_an_alarm_sounds_meanwhile(home, tiny):
     (home / "no-models").touch()
     with failed_daemon() as client:
         with pytest.raises(FastVoiceError, match="no room for models"):
             client.say("Hello.")
-        until(lambda: states(client) == {"audio_out": "ready"})
+        set_a_timer(1)
+        until_a_tone(home)
+        client.interrupt()
+        until(lambda: not Skills(settings().tts).announcer.due(), 10)
         until_tried(home, "models", 3)
         assert client.status()["cause"] == "no room for models"
         assert paths.log_file().read_text().count("no room") == 1
@@ -98,13 +116,15 @@ def test_models_are_tried_again_and_audio_out_runs_meanwhile(home, tiny):
         assert len(states(client)) == 5 and client.say("Hello.")
 
 
-def test_a_bad_setting_stops_only_its_stage(home, tiny):
+def test_a_bad_setting_stops_only_its_stage_and_an_alarm_is_a_tone(home, tiny):
     (home / "no-tts").write_text("bad")
     with failed_daemon() as client:
         until(lambda: list(states(client).values()).count("ready") == 4)
         with pytest.raises(BadInput, match="no room for tts"):
             client.ask("Add milk to my shopping list")
         assert not (home / "lists.json").exists()
+        set_a_timer(1)
+        until_a_tone(home)
         assert (home / "tried-tts").read_text() == "."
 
 

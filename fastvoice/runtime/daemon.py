@@ -214,6 +214,8 @@ class Daemon:
             case "tools":
                 assistant = (await self._ready())[0]
                 return await describe_tools(assistant.tools, assistant.router, request.text)
+            case "undo":
+                return {"reply": await (await self._ready())[0].undo()}
             case "stats":
                 return self._stats()
             case "events":
