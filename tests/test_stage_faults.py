@@ -16,7 +16,7 @@ from stages.llm import backend
 from stages.mailbox import Mailbox
 from stages.messages import LOCAL, Timeline
 from stages.messages.health import Faulted, Raised
-from stages.messages.hearing import Checkpoint, Fed, Feed, Speech, Transcript, Utterance
+from stages.messages.hearing import Checkpoint, Fed, Feed, Ringing, Speech, Transcript, Utterance
 from stages.messages.serving import Recognise, RecogniserLost, Streamed
 from stages.messages.speaking import Chunk, Cue, End, Play, Played, Prevoice, Sound
 from stages.messages.writing import Exchange, Read, Write
@@ -26,6 +26,7 @@ from stages.stt.window import Window
 from stages.tts import actor as tts
 from stages.vad import actor as vad
 from stages.vad.ear import Ear
+from stages.vad.gate import Gate
 from stages.wiring import GATEWAY, STAGES, SUPERVISOR, Layout, Wires
 from tests.fakes import ByteEngine
 from tests.support import settings
@@ -263,6 +264,14 @@ def test_with_cues_off_only_an_alarm_sounds(rig, monkeypatch, name, sounds):
     monkeypatch.setattr(audio_out, "Clock", Idle)
     rig("audio_out", audio_out.AudioOutActor, {"audio.cues": False}).run(Cue(name))
     assert tapes[-1].play(1000, 0, RATE_HZ).any() == sounds
+
+
+@pytest.mark.parametrize("conversation", [LOCAL, OTHER])
+def test_only_a_ring_in_the_room_lets_its_speech_in(rig, monkeypatch, conversation):
+    rings = []
+    monkeypatch.setattr(Gate, "ring", lambda _, now: rings.append(now))
+    rig("vad", vad.VadActor).run(Ringing(conversation=conversation))
+    assert bool(rings) == (conversation == LOCAL)
 
 
 def test_a_renewed_seat_still_refuses_its_last_holder():

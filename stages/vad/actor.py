@@ -11,7 +11,7 @@ from stages.actor import IDLE, Actor
 from stages.audio import Samples, from_bytes
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem, Reopen
-from stages.messages.hearing import Began, Checkpoint, Fed, Feed, Listen, Microphone, Speech, StopFeed, Woke
+from stages.messages.hearing import Began, Checkpoint, Fed, Feed, Listen, Microphone, Ringing, Speech, StopFeed, Woke
 from stages.messages.serving import Discard, Leave, Streamed
 from stages.messages.speaking import Cue
 from stages.seats import SEATS, Seats
@@ -83,6 +83,8 @@ class VadActor(Actor):
             case Listen() if message.conversation == LOCAL:
                 self._turn_taker.gate.wake(time.monotonic())
                 self.send("audio_out", Cue("wake" if message.cue else "none"))
+            case Ringing() if message.conversation == LOCAL:
+                self._turn_taker.gate.ring(time.monotonic())
             case Feed():
                 self._ear.break_off("a recording took the microphone's place", settle_s=0)
                 self._recording = Recording(from_bytes(message.samples), time.monotonic())
