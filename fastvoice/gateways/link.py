@@ -127,7 +127,10 @@ class Link:
             waiting = {job: text for job, text in self._jobs.items() if not text.done()}
             held = self._seats.get(message.conversation % SEATS)
             if isinstance(message, serving.Recognised) and message.job in waiting:
-                waiting[message.job].set_result(message.text)
+                if message.error:
+                    waiting[message.job].set_exception(FastVoiceError(message.error))
+                else:
+                    waiting[message.job].set_result(message.text)
             elif isinstance(message, serving.RecogniserLost):
                 for text in waiting.values():
                     text.set_exception(FastVoiceError("the recogniser was restarted; try again"))

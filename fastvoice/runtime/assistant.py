@@ -22,6 +22,7 @@ from fastvoice.storage.clocks import SleepMeter
 from fastvoice.tools.skills import Skills, voice
 from fastvoice.tools.toolbox import ToolRunner
 from fastvoice.tools.vocabulary import expected_words
+from stages.faults import trace_of
 from stages.language import load_language
 from stages.messages import LOCAL, Message
 from stages.messages.health import Faulted, Problem
@@ -191,7 +192,7 @@ class Assistant:
         try:
             actions = dialogue.handle(event, time.monotonic())
         except Exception as error:  # a fault of ours may cost the open turns, but must leave none hanging
-            log.exception("the dialogue failed")
+            log.error("the dialogue failed: %s", trace_of(error))
             actions = dialogue.handle(events.Halted(f"internal error: {type(error).__name__}"), time.monotonic())
         for action in actions:
             try:
@@ -260,7 +261,7 @@ class Assistant:
     async def _tick(self) -> None:
         sleep = SleepMeter()
         while True:
-            on_duty = self.settings.tools.enabled and self._is_up("audio_out") and self.rings_alarms()
+            on_duty = self.settings.tools.enabled and self.supervisor.is_up("audio_out") and self.rings_alarms()
             due: list[Alarm] | None = None
             try:
                 due = self.skills.announcer.due() if on_duty else []
@@ -268,13 +269,12 @@ class Assistant:
                 self._pass_time(due, sleep.read_s())
             await asyncio.sleep(TICK_S)
 
-    def _is_up(self, stage: str) -> bool:
-        return stage in self.supervisor.processes and self.supervisor.processes[stage].state == "ready"
-
     def _pass_time(self, due: list[Alarm] | None, slept_s: float) -> None:
+        has_voice = self.supervisor.is_up("tts")
+        clients = self.guests.that_can_ring if has_voice else []  # a tone sounds only here
         for conversation in self.dialogues:
-            here = due and [alarm for alarm in due if alarm.rings_in(self.guests.that_can_ring) == conversation]
-            self.tell(conversation, events.Tick(here, slept_s, has_voice=self._is_up("tts")))
+            here = due and [alarm for alarm in due if alarm.rings_in(clients) == conversation]
+            self.tell(conversation, events.Tick(here, slept_s, has_voice))
 
     async def _tidy(self) -> None:
         while True:

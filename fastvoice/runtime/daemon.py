@@ -235,7 +235,7 @@ class Daemon:
                 assistant = (await self._ready(HEARING))[0]
                 if self._keeper.muted:
                     raise FastVoiceError("the microphone is muted; run `fastvoice unmute`")
-                assistant.interrupt()
+                assistant.interrupt(acknowledges=False)
                 assistant.supervisor.send("vad", Listen())
             case "interrupt" if self._assistant:
                 self._assistant.interrupt()

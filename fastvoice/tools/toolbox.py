@@ -19,6 +19,7 @@ from fastvoice.runtime.tasks import Tasks
 from fastvoice.tools.skills import Skills
 from fastvoice.tools.skills.common import say
 from stages.errors import FastVoiceError
+from stages.faults import trace_of
 from stages.messages import LOCAL
 from stages.messages.writing import ToolCall, ToolSpec
 from stages.settings import ServerSettings, ToolSettings
@@ -99,7 +100,7 @@ class ToolRunner:
             log.warning("the tool %s did not answer in time", call.name)
             return False, say("tool.timed_out")
         except Exception as error:
-            log.exception("the tool %s failed", call.name)
+            log.error("the tool %s failed: %s", call.name, trace_of(error))
             return False, say("tool.not_saved") if isinstance(error, OSError) and self._is_built_in(call) else ""
         limit = self._settings.max_result_chars
         return ok, result if len(result) <= limit else f"{result[: limit - 1]}…"

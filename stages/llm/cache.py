@@ -32,7 +32,7 @@ class Cache:
             return
         for holder in self._holder:
             holder._saved = self._engine.save()
+        self._holder.clear()  # first, so that a failed restore leaves nobody with another's tokens
         self._engine.restore(self._saved)
         self._saved = None
-        self._holder.clear()
         self._holder.add(self)

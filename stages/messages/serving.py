@@ -101,6 +101,7 @@ class Recognise(Message):
 class Recognised(Message):
     job: int
     text: str
+    error: str = ""
 
 
 class RecogniserLost(Message):

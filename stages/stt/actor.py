@@ -8,10 +8,11 @@ import numpy as np
 
 from stages.actor import BUSY, IDLE, Actor
 from stages.audio import RATE_HZ, from_bytes
+from stages.faults import cause_of
 from stages.language import load_language
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Expect, Speech
-from stages.messages.serving import Leave, Recognise, Recognised, RecogniserLost
+from stages.messages.serving import Leave, Recognise, Recognised
 from stages.seats import Seats
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
@@ -54,8 +55,7 @@ class SttActor(Actor):
             self._recognise_passage()
         except Exception as error:  # a passage belongs to no conversation
             self.note_fault(error)
-            self._passages.clear()
-            self.send(GATEWAY, RecogniserLost())
+            self.send(GATEWAY, Recognised(self._passages.popleft().job, "", f"the recogniser {cause_of(error)}"))
             self._check_recogniser()
         return BUSY
 

@@ -101,7 +101,9 @@ def test_a_pipeline_from_a_recording_to_speech(house, tiny):
 
 
 def test_a_request_that_comes_back_is_not_sent_round_again(house):
-    answer = house.ask("conversation/process", text="Start the echo routine", agent_id="conversation.fastvoice")
+    request = {"agent_id": "conversation.fastvoice"}
+    question = house.ask("conversation/process", text="Start the echo routine", **request)
+    answer = house.ask("conversation/process", text="Yes", conversation_id=question["conversation_id"], **request)
     assert "passed that request back" in answer["response"]["speech"]["plain"]["speech"]
 
 
