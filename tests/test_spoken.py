@@ -6,12 +6,15 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from num2words import num2words
 
 from stages.language import load_language
+from stages.language.english import spoken
+from stages.language.english.spoken.rules import Rule
 from stages.tts.chunker import LONGEST_CHARS, Chunker
+from tests.fuzz.speaking import check_chunking
 from tests.support import settings
 
 DEFAULT = settings().tts
@@ -121,3 +124,46 @@ def test_repetition_does_not_stall(piece):
     started_s = time.process_time()
     load_language().spoken(piece * (LONGEST_CHARS // len(piece)))
     assert time.process_time() - started_s < 0.25
+
+
+@pytest.mark.parametrize(
+    "text", ["George Lucas", "John Lennon", "Pope John Xavier", "Chapter Index", "the last part Lee"]
+)
+def test_a_word_that_begins_like_a_numeral_is_a_word(text):
+    assert spoken.written_out(text) == text
+
+
+def test_text_that_a_rule_cannot_read_is_spoken_as_written(monkeypatch, caplog):
+    monkeypatch.setattr(spoken, "_RULES", [Rule(r"(secret)", int)])
+    assert said("The secret is $5.") == "The secret is $5."
+    assert "ValueError" in caplog.text and "secret" not in caplog.text
+    with pytest.raises(ValueError, match="secret"):
+        check_chunking("The secret is $5.")
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("2026-03-04T07:05:00+00:00", "March fourth, twenty twenty-six at seven oh five AM UTC"),
+        ("2026-03-04T19:00Z.", "March fourth, twenty twenty-six at seven PM UTC."),
+        ("20260304T000500-0800", "March fourth, twenty twenty-six at twelve oh five AM UTC minus eight"),
+        ("2026-03-04 12:30:09.123456", "March fourth, twenty twenty-six at twelve thirty PM and nine seconds"),
+        ("2026-03-04 07:05:00 +0530", "March fourth, twenty twenty-six at seven oh five AM UTC plus five thirty"),
+        ("2026-03-04T24:00", "March fourth, twenty twenty-six at midnight"),
+        ("2026-03-04/2026-03-06", "March fourth, twenty twenty-six to March sixth, twenty twenty-six"),
+        ("at 14:05:00Z or T09:30", "at two oh five PM UTC or nine thirty AM"),
+        ("07:05:00-05:00", "seven oh five AM UTC minus five"),
+        ("2026-W10-3 in 2026-W10", "March fourth, twenty twenty-six in week ten of twenty twenty-six"),
+        ("2026-03, not 2007-08", "March twenty twenty-six, not two thousand and seven to oh eight"),
+        ("UTC+05:45 or GMT-3", "UTC plus five forty-five or GMT minus three"),
+        ("2026-03-04 09:00-10:30", "March fourth, twenty twenty-six nine o'clock to ten thirty"),
+    ],
+)
+def test_iso_8601(text, reading):
+    assert said(text) == reading
+
+
+@given(st.datetimes(timezones=st.none() | st.timezones()), st.sampled_from("T "))
+def test_no_digit_or_sign_of_a_timestamp_is_left(moment, separator):
+    assume(not moment.utcoffset() or moment.utcoffset().seconds % 1800 == 0)  # not a town's mean time
+    assert re.fullmatch(rf"{moment:%B} [a-z, -]+ at [a-z -]+ {moment:%p}[A-Za-z -]*", said(moment.isoformat(separator)))

@@ -1,13 +1,18 @@
 """Write numbers, signs and abbreviations as an English speaker says them. Each file holds the rules for one kind."""
 
-from stages.language.english.spoken import abbreviations, arithmetic, codes, dates, measures, money, roman, times
+import logging
+
+from stages.language.english.spoken import abbreviations, arithmetic, codes, dates, iso, measures, money, roman, times
 from stages.language.english.spoken.boundaries import needs_next_word
 
-__all__ = ["needs_next_word", "spoken"]
+__all__ = ["needs_next_word", "spoken", "written_out"]
+
+log = logging.getLogger(__name__)
 
 # A rule turns digits into words, which later rules leave alone. So the most particular shapes come first.
 _RULES = [
     *codes.ADDRESS_RULES,
+    *iso.RULES,
     *roman.RULES,
     *abbreviations.RULES,
     *measures.SPELLINGS,
@@ -23,8 +28,17 @@ _RULES = [
 ]
 
 
-def spoken(text: str) -> str:
+def written_out(text: str) -> str:
     """Plain numbers stay digits, which the voice reads well."""
     for rule in _RULES:
         text = rule.apply(text)
     return " ".join(text.split())
+
+
+def spoken(text: str) -> str:
+    """A faulty rule must not cost the reply. The fuzzers call `written_out`, so that they still see the fault."""
+    try:
+        return written_out(text)
+    except Exception as error:
+        log.warning("A reading rule raised %s, so some text is spoken as written", type(error).__name__)
+        return text

@@ -35,7 +35,7 @@ def _full(name: str) -> str:
     return _FULL_NAMES.get(name, name)
 
 
-def _month_first(month: str, day: str, year: str | None = None) -> str:
+def month_first(month: str, day: str, year: str | None = None) -> str:
     said = f"{month} {numbers.ordinal(day)}"
     return f"{said}, {numbers.year(year)}" if year else said
 
@@ -45,7 +45,7 @@ def _day_first(day: str, month: str, year: str | None) -> str:
 
 
 def _month_first_range(month: str, first: str, link: str | None, last: str, year: str | None) -> str:
-    return _month_first(phrase(_month_first(month, first), link or "to"), last, year)
+    return month_first(phrase(month_first(month, first), link or "to"), last, year)
 
 
 def _day_first_range(first: str, link: str | None, last: str, month: str, year: str | None) -> str:
@@ -53,7 +53,7 @@ def _day_first_range(first: str, link: str | None, last: str, month: str, year: 
 
 
 def _year_first(year: str, month: str, day: str) -> str:
-    return _month_first(MONTHS[int(month) - 1], day, year)
+    return month_first(MONTHS[int(month) - 1], day, year)
 
 
 def _year_last(first: str, separator: str, second: str, year: str) -> str | None:
@@ -64,7 +64,7 @@ def _year_last(first: str, separator: str, second: str, year: str) -> str | None
         year = f"20{year}" if int(year) < 50 else f"19{year}"
     is_day_first = int(first) > 12 or (separator == "." and int(second) <= 12)
     if not is_day_first:
-        return _month_first(MONTHS[int(first) - 1], second, year)
+        return month_first(MONTHS[int(first) - 1], second, year)
     return _day_first(first, MONTHS[int(second) - 1], year) if int(second) <= 12 else None
 
 
@@ -92,7 +92,7 @@ RULES = [
     Rule(rf"\b({_MONTH}(?: \d\d?(?:st|nd|rd|th)?)?){DASH}(?={_MONTH}|\d\d? {_MONTH})", r"\1 to "),
     Rule(rf"\b({_MONTH}) {_DAY}{_THROUGH}{_DAY}{END}{_NO_TIME_OR_UNIT}{_AND_YEAR}", _month_first_range),
     Rule(rf"{START}(?:[Tt]he )?{_DAY}{_THROUGH}{_DAY}(?: of)? ({_MONTH})\b{_AND_YEAR}", _day_first_range),
-    Rule(rf"\b({_MONTH}) {_DAY}{END}{_NO_TIME_OR_UNIT}{_AND_YEAR}", _month_first),
+    Rule(rf"\b({_MONTH}) {_DAY}{END}{_NO_TIME_OR_UNIT}{_AND_YEAR}", month_first),
     Rule(rf"{START}(?:[Tt]he )?{_DAY}(?: of)? ({_MONTH})\b{_AND_YEAR}", _day_first),
     Rule(rf"{START}(?<![-$€£¥])({_YEAR})(?:{DASH}|/| (to) )({_YEAR}|\d\d){END}(?!-\d|{_COUNTS_SOMETHING})", _years),
     Rule(rf"{START}({_YEAR}){DASH}(?=present|now|today)", r"\1 to "),

@@ -18,7 +18,7 @@ COUNTED = """
 """.split()
 _VALUES = {"I": 1, "V": 5, "X": 10, "L": 50}
 
-_NUMERAL = r"(?=[IVXL])((?:XL|L?X{0,3})(?:IX|IV|V?I{0,3}))\b"
+_NUMERAL = r"(?=[IVXL])((?:XL|L?X{0,3})(?:IX|IV|V?I{0,3}))(?<=[IVXL])\b"  # each part may be empty, but not all
 _NOT_A_LETTER = r"(?![-&]|['’](?:m|ll|ve|d)\b)"
 _PRONOUN_GOES_ON = either("am think have know love like need want can will would said say saw met read mean".split())
 _NOT_THE_PRONOUN = rf"(?!I {_PRONOUN_GOES_ON}\b)"

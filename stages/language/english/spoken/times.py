@@ -36,7 +36,7 @@ def _duration(hours: str | None, minutes: str | None, seconds: str | None) -> st
     return phrase(_count(hours, "hour"), _count(minutes, "minute"), _count(seconds, "second")) or "zero seconds"
 
 
-def _time_with_seconds(hour: str, minute: str, second: str, half: str) -> str:
+def time_with_seconds(hour: str, minute: str, second: str, half: str) -> str:
     said = _time(hour, minute, half)
     return f"{said} and {_count(second, 'second')}" if int(second) else said
 
@@ -44,7 +44,7 @@ def _time_with_seconds(hour: str, minute: str, second: str, half: str) -> str:
 RULES = [
     Rule(rf"{START}({_CLOCK}){DASH}(?={_CLOCK}|{_HOUR}{END})", r"\1 to "),
     Rule(rf"{START}({_HOUR}(?:\.{_SIXTY})?){DASH}(?={_CLOCK})", r"\1 to "),
-    Rule(rf"{START}({_HOUR}):({_SIXTY}):({_SIXTY}){_HALF}", _time_with_seconds),
+    Rule(rf"{START}({_HOUR}):({_SIXTY}):({_SIXTY}){_HALF}", time_with_seconds),
     Rule(rf"{START}(\d{{1,3}}):({_SIXTY}):({_SIXTY}(?:\.\d{{1,3}})?){END}", _duration),
     Rule(rf"{START}(\d\d?):({_SIXTY}\.\d{{1,3}}){END}", lambda minutes, seconds: _duration(None, minutes, seconds)),
     Rule(rf"{START}(\d{{1,3}}) ?h ?(\d\d?)(?: ?m(?:ins?)?)?(?: ?(\d\d?) ?s(?:ecs?)?)?{END}", _duration),
