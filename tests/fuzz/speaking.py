@@ -53,7 +53,7 @@ def check_markup(text):
     shown = "".join(Visible().filter([text]))
     assert is_subsequence(shown, text), "text was invented"
     assert "".join(Visible().filter(pieces_of(text))) == shown, "the split changed what is shown"
-    assert "§§" not in "".join(Visible().filter([f"<think>{text.replace('</think>', '')}§§"])), "reasoning is shown"
+    assert "§§" not in "".join(Visible().filter([f"<think>{text.replace('</think>', ' ')}§§"])), "reasoning is shown"
     for line in shown.splitlines():
         line = line[: LONGEST_CHARS + HELD_CHARS]
         bare = plain(line, at_line_start=True)

@@ -23,6 +23,7 @@ _ON_OR_OFF = re.compile(r"\b(?:on|off)\b")
 _ENDS_ON_OR_OFF = re.compile(r"\b(?:on|off)$")
 _EVERYTHING = re.compile(r"\b(?:all|every\w*)\b")
 _DIGIT = re.compile(r"\d")
+_BEYOND_A_FLOAT = re.compile(r"\d{200}")  # once it is multiplied by a unit
 _TIMER_OR_ALARM = re.compile(r"\b(?:timer|alarm|one|another)\b")
 _GIVES_A_NAME = re.compile(r"call me (?!an?\b|at\b|in\b|back\b)")  # "call me Sam"
 _FROM_FIRST_AMOUNT = re.compile(r"(?:\b(?:quarter|half) (?:past|to) )?\d.*")
@@ -59,7 +60,10 @@ def quantity_in(clause: Clause) -> str:
 
 
 def clauses(sentence: str) -> list[Clause]:
-    text = repaired(without_fillers(normalise(sentence)))
+    text = normalise(sentence)
+    if _BEYOND_A_FLOAT.search(text):
+        return []
+    text = repaired(without_fillers(text))
     found = (_clause(sentence, part) for part in _parts(text))
     return [clause for clause in found if clause.words]
 

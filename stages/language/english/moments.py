@@ -8,6 +8,8 @@ from datetime import date, datetime, time, timedelta
 from stages.language.english import days, durations
 from stages.language.english.days import WEEKDAYS
 
+FURTHEST_S = timedelta(days=365_000).total_seconds()  # dates end with the year 9999
+
 # Ways of saying a time. Each function is given the groups of its pattern, and writes the time in digits.
 _SAYINGS: list[tuple[str, Callable[..., str]]] = [
     (r"\b(?:12 )?(?:noon|midday)\b", lambda: "12:00 pm"),
@@ -130,10 +132,11 @@ def _take_duration(moment: Moment) -> None:
     if not found:
         return
     names_a_day = _DAYS_OR_WEEKS.search(found[0]) and _AT_A_TIME.search(text)  # "in 2 days at 9"
-    if names_a_day:
+    seconds = durations.find(found[0])[0].seconds
+    if names_a_day or seconds > FURTHEST_S:
         return
     moment.rest = text
-    moment.seconds = durations.find(found[0])[0].seconds
+    moment.seconds = seconds
     _take(moment, _DURATION)
 
 
