@@ -1,5 +1,9 @@
+import re
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.clips import read_rows
 from fastvoice import config
@@ -49,6 +53,73 @@ def test_a_recogniser_without_prompts_gets_near_misses_respelt():
     vocabulary = Vocabulary(ENGLISH, own=["Zigbee"], names=["garage door", "office"])
     assert vocabulary.respelt("Is the zig bee hub by the garbage door?") == "Is the Zigbee hub by the garage door?"
     assert vocabulary.respelt("Who is the officer?") == "Who is the officer?"
+
+
+HOME = Vocabulary(
+    ENGLISH,
+    own=["Siobhan"],
+    names=[
+        *("lock door", "unlock door", "unmute speaker", "oat milk", "halloumi", "Kitchen Light", "Dining Room Light"),
+        *("Bedroom Lamp", "Bedroom Light", "Deck Light", "Hallway Light", "Loft Lamp", "Valve 13", "Ceiling Fan"),
+        *("Mira's Lamp", "Attic Heater", "Attic Heeder"),
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Lock the door.", "Lock door.", "Unlock the door.", "And lock door.", "Mute speaker.", "And mute speaker."),
+        *("Turn on the living room light.", "Turn on the living room lite.", "Turn on the kitchen lights."),
+        *("Turn on the desk light.", "Turn on the left lamp.", "Turn on the mudroom light.", "Turn on Kira's lamp."),
+        *(
+            "Add goat milk.",
+            "Open valve 30.",
+            "Open valve thirty.",
+            "Is the kitchen bright?",
+            "Turn on the hall light.",
+        ),
+        "Turn on the attic heeter.",  # two names are as near
+    ],
+)
+def test_respelling_leaves_other_words_verbs_and_numbers(text):
+    assert HOME.respelt(text) == text
+
+
+@pytest.mark.parametrize(
+    ("heard", "mended"),
+    [
+        ("Call Shivon, please.", "Call Siobhan, please."),
+        ("Add haloumi.", "Add halloumi."),
+        ("Turn on the kitchen lite and the sealing fan.", "Turn on the Kitchen Light and the Ceiling Fan."),
+        ("Turn off the bed room lamp.", "Turn off the Bedroom Lamp."),
+        ("Turn off the bedroom lamb.", "Turn off the Bedroom Lamp."),
+        ("Is the whole way light off?", "Is the Hallway Light off?"),
+    ],
+)
+def test_respelling_mends_what_sounds_like_a_name(heard, mended):
+    assert HOME.respelt(heard) == mended
+
+
+@given(st.text())
+def test_any_transcript_can_be_respelt_and_keeps_its_digits(text):
+    assert re.findall(r"\d", HOME.respelt(text)) == re.findall(r"\d", text)
+
+
+@pytest.mark.parametrize("code", ["fr", "sv", "no-such-language"])
+def test_another_languages_words_are_not_taken_for_misspellings(code):
+    vocabulary = Vocabulary(ENGLISH, own=[], names=["lampe cuisine"])
+    assert vocabulary.respelt("Allume la rampe cuisine.", code) == "Allume la rampe cuisine."
+
+
+@pytest.mark.models
+def test_sherpa_onnx_keeps_a_verb_and_mends_a_name(tiny, speak):
+    recogniser = load_recogniser(config.changed(tiny.stt, {"engine": "sherpa-onnx"}))
+    request = speak("Please ask Kasimir about it.")
+    assert "kasimir" not in words(recogniser.transcribe(request))
+    recogniser.vocabulary = Vocabulary(ENGLISH, own=["Kasimir"], names=["lock door", "unlock door"])
+    assert "kasimir" in words(recogniser.transcribe(request))
+    assert words(recogniser.transcribe(speak("Please lock the door."))) == words("Please lock the door.")
 
 
 @pytest.mark.models

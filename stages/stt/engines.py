@@ -9,6 +9,7 @@ from stages.audio import RATE_HZ, Samples, levelled
 from stages.errors import BadInput
 from stages.language import load_language
 from stages.settings import SttSettings, thread_count
+from stages.stt.dictionary import load_dictionary
 from stages.stt.vocabulary import Vocabulary
 from stages.stt.whisper import OnnxWhisper
 
@@ -33,6 +34,7 @@ class SherpaOnnx:
 
         shared = {"tokens": find("*tokens", "txt"), "num_threads": threads}
         self.vocabulary: Vocabulary | None = None
+        self._language = language
         self._recogniser: Any
         if all(parts := [find(part) for part in ("preprocess", "encode", "uncached_decode", "cached_decode")]):
             self._recogniser = OfflineRecognizer.from_moonshine(*parts, **shared)
@@ -54,16 +56,17 @@ class SherpaOnnx:
         stream = self._recogniser.create_stream()
         stream.accept_waveform(RATE_HZ, _prepared(samples))
         self._recogniser.decode_stream(stream)
-        return _respelt(stream.result.text, self.vocabulary)
+        return _respelt(stream.result.text, self.vocabulary, self._language)
 
 
 class ParakeetMlx:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, language: str = "en") -> None:
         import mlx.core as mx
         from parakeet_mlx import from_pretrained
 
         mx.set_cache_limit(MLX_CACHE_BYTES)  # every new length would keep buffers of its own
         self.vocabulary: Vocabulary | None = None
+        self._language = language
         self._model = from_pretrained(str(folder))
 
     def transcribe(self, samples: Samples) -> str:
@@ -71,11 +74,11 @@ class ParakeetMlx:
         from parakeet_mlx.audio import get_logmel
 
         mel = get_logmel(mx.array(_prepared(samples)), self._model.preprocessor_config)
-        return _respelt(self._model.generate(mel)[0].text, self.vocabulary)
+        return _respelt(self._model.generate(mel)[0].text, self.vocabulary, self._language)
 
 
-def _respelt(text: str, vocabulary: Vocabulary | None) -> str:
-    return vocabulary.respelt(text.strip()) if vocabulary else text.strip()
+def _respelt(text: str, vocabulary: Vocabulary | None, language: str) -> str:
+    return vocabulary.respelt(text.strip(), language) if vocabulary else text.strip()
 
 
 def _prepared(samples: Samples) -> Samples:
@@ -87,11 +90,13 @@ def load_recogniser(settings: SttSettings) -> Recogniser:
     folder, threads = Path(settings.model), thread_count(settings.threads)
     recogniser: Recogniser
     if settings.engine == "parakeet-mlx":
-        recogniser = ParakeetMlx(folder)
+        recogniser = ParakeetMlx(folder, settings.language)
     elif settings.engine == "onnxruntime":
         recogniser = OnnxWhisper(folder, settings.language, threads)
     else:
         recogniser = SherpaOnnx(folder, settings.language, threads)
+    if settings.engine != "onnxruntime" and settings.bias:
+        load_dictionary(settings.language)  # or the first question would wait for it
     if settings.vocabulary:
         recogniser.vocabulary = Vocabulary(load_language(), settings.vocabulary)
     recogniser.transcribe(np.zeros(RATE_HZ, np.float32))

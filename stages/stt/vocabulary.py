@@ -1,14 +1,15 @@
 """What this user is likely to say, for a recogniser to lean toward."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from stages.language import Language
 from stages.language.meaning import Role
 from stages.language.words import words
+from stages.stt.dictionary import load_dictionary
+from stages.stt.respelling import Respeller
 
 MOST_NAMES_SHOWN = 8
-NEARLY_SPELT, SHORTEST_RESPELT = 0.82, 6
+_TELLING = (Role.CONTENT, Role.ACTION)
 
 
 def _trigrams(text: str) -> set[str]:
@@ -19,6 +20,8 @@ def _trigrams(text: str) -> set[str]:
 class Vocabulary:
     def __init__(self, language: Language, own: Sequence[str], sentences: str = "", names: Sequence[str] = ()) -> None:
         """`own` names are the user's setting. `sentences` show what the tools take, and `names` what they hold."""
+        self._language = language
+        self._respeller: Respeller | None = None
         self._own = list(own)
         self._sentences = sentences
         self._names = {name: _trigrams(name) for name in (*own, *names)}
@@ -35,25 +38,8 @@ class Vocabulary:
         nearest = sorted(self._names, key=likeness)[-MOST_NAMES_SHOWN:]
         return f"{self._sentences} {', '.join(nearest)}{'.' * bool(nearest)}".strip()
 
-    def respelt(self, text: str) -> str:
-        """For a recogniser that takes no prompt. Single common words are too easily mistaken, so they are left."""
-        for name in self._names:
-            if len(name) >= SHORTEST_RESPELT and (name in self._own or " " in name):
-                text = _with_name(text, name)
-        return text
-
-
-_TELLING = (Role.CONTENT, Role.ACTION)
-
-
-def _with_name(text: str, name: str) -> str:
-    parts = text.split()
-    matcher = SequenceMatcher(None, b="".join(words(name)))
-    for length in len(name.split()), len(name.split()) + 1:
-        for start in range(len(parts) - length + 1):
-            span = parts[start : start + length]
-            matcher.set_seq1("".join(words(" ".join(span))))
-            if matcher.real_quick_ratio() >= NEARLY_SPELT and matcher.ratio() >= NEARLY_SPELT:
-                punctuation = span[-1][len(span[-1].rstrip(".,?!")) :]
-                return " ".join([*parts[:start], name + punctuation, *parts[start + length :]])
-    return text
+    def respelt(self, text: str, language_code: str = "en") -> str:
+        """For a recogniser that takes no prompt."""
+        if not self._respeller:
+            self._respeller = Respeller(self._own, list(self._names), self._language, load_dictionary(language_code))
+        return self._respeller.respelt(text)
