@@ -7,6 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from stages.tts.kokoro import _phonemiser
 
+CACHED_WORDS = 4096
 SHORTEST_PART_LETTERS = 3  # of a compound such as "mudroom"
 # One symbol for each sound, and for sounds that speakers do not keep apart.
 _SYMBOLS = {
@@ -25,6 +26,7 @@ class Dictionary:
         """`code` is as in `stt.language`."""
         from spellchecker import SpellChecker
 
+        self.sounds = functools.lru_cache(CACHED_WORDS)(self._sounds)
         is_listed = code in SpellChecker.languages()
         self._words = frozenset(SpellChecker(language=code)) if is_listed else None
         self._phonemise = _phonemiser("en-us" if code == "en" else code)
@@ -41,7 +43,7 @@ class Dictionary:
         cuts = range(SHORTEST_PART_LETTERS, len(word) - SHORTEST_PART_LETTERS + 1)
         return any(self.has(word[:cut]) and self.has(word[cut:]) for cut in cuts)
 
-    def sounds(self, word: str) -> str:
+    def _sounds(self, word: str) -> str:
         phonemes = "".join(symbol for sentence in self._phonemise(word) for symbol in sentence if symbol.isalpha())
         return _SYMBOL.sub(lambda found: _SYMBOLS[found[0]], phonemes)
 

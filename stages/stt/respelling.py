@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from stages.language import Language
 from stages.language.meaning import Role
 from stages.language.words import words
-from stages.stt.dictionary import Dictionary, blurred
+from stages.stt.dictionary import CACHED_WORDS, Dictionary, blurred
 from stages.stt.mishearing import Clues, Difference, Term, Terms, is_mishearing, sounds_of
 
 SHORTEST_NAME_LETTERS = 6
@@ -33,7 +33,6 @@ class _Mend:
         return not set(self.span).isdisjoint(other.span)
 
 
-@functools.lru_cache(4096)
 def _term(text: str, language: Language, dictionary: Dictionary) -> Term:
     parts = language.analyse(text)
     role = parts[0].role if parts else Role.OTHER
@@ -68,7 +67,7 @@ def _clearly_best(mends: list[_Mend]) -> list[_Mend]:
 
 class Respeller:
     def __init__(self, own: Sequence[str], names: Sequence[str], language: Language, dictionary: Dictionary) -> None:
-        self._term = functools.partial(_term, language=language, dictionary=dictionary)
+        self._term = functools.lru_cache(CACHED_WORDS)(lambda text: _term(text, language, dictionary))
         self._own = set(own)
         self._names = {name: tuple(map(self._term, words(name))) for name in (*own, *names)}
         self._exact = set(self._names.values())
