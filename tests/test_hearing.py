@@ -61,7 +61,7 @@ HOME = Vocabulary(
     names=[
         *("lock door", "unlock door", "unmute speaker", "oat milk", "halloumi", "Kitchen Light", "Dining Room Light"),
         *("Bedroom Lamp", "Bedroom Light", "Deck Light", "Hallway Light", "Loft Lamp", "Valve 13", "Ceiling Fan"),
-        *("Mira's Lamp", "Attic Heater", "Attic Heeder"),
+        *("Mira's Lamp", "Attic Heater", "Attic Heeder", "Bathroom Radiator"),
     ],
 )
 
@@ -79,6 +79,7 @@ HOME = Vocabulary(
             "Is the kitchen bright?",
             "Turn on the hall light.",
         ),
+        *("Is the bedroom radi hater off?", "Is it by a sealing fan?"),
         "Turn on the attic heeter.",  # two names are as near
     ],
 )

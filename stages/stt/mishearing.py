@@ -55,7 +55,13 @@ class Clues:
     has_exact_word: bool
     is_definite: bool  # "the" or "my" comes before it, so it is something that exists
     is_in_a_command: bool
-    is_distinctive: bool  # the user listed it, or it has several words
+    has_several_words: bool
+    is_listed: bool  # in `stt.vocabulary`
+
+    @property
+    def outweigh_real_words(self) -> bool:
+        """Without these, words that sound like a name are as likely to be themselves."""
+        return self.is_listed or (self.has_several_words and (self.is_definite or self.is_in_a_command))
 
 
 def sounds_of(terms: Terms) -> str:
@@ -69,7 +75,7 @@ def is_mishearing(difference: Difference, clues: Clues) -> bool:
     if unlisted := [term for term in difference.written if not term.is_real]:
         allowed = FOR_SEVERAL_WORDS if all(term.may_be_compound for term in unlisted) else FOR_NO_WORD
         return share <= allowed[clues.has_exact_word]
-    if not clues.is_distinctive:
+    if not clues.outweigh_real_words:
         return False
     if not difference.is_word_for_word:
         return share <= FOR_SEVERAL_WORDS[clues.has_exact_word]

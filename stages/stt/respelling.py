@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import product
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
@@ -43,15 +44,23 @@ def _term(text: str, language: Language, dictionary: Dictionary) -> Term:
 
 
 def _differences(written: Terms, name: Terms) -> Iterator[Difference]:
-    """Word by word where it can be, so that right words do not make up for a wrong one."""
     for change, start, end, name_start, name_end in SequenceMatcher(None, written, name).get_opcodes():
-        if change == "equal":
-            continue
-        if end - start != name_end - name_start:
-            yield Difference(start, written[start:end], name[name_start:name_end], name_end == len(name))
-            continue
-        for at, name_at in zip(range(start, end), range(name_start, name_end), strict=True):
-            yield Difference(at, (written[at],), (name[name_at],), name_at + 1 == len(name))
+        if change != "equal":
+            yield from _by_word(Difference(start, written[start:end], name[name_start:name_end], name_end == len(name)))
+
+
+def _by_word(whole: Difference) -> list[Difference]:
+    """Cut up until one side is a single word, so that a near word does not make up for a wrong one."""
+
+    def halves(cut: int, name_cut: int) -> tuple[Difference, Difference]:
+        first = Difference(whole.start, whole.written[:cut], whole.meant[:name_cut], ends_the_name=False)
+        return first, Difference(whole.start + cut, whole.written[cut:], whole.meant[name_cut:], whole.ends_the_name)
+
+    options = [halves(*cuts) for cuts in product(range(1, len(whole.written)), range(1, len(whole.meant)))]
+    if not options:
+        return [whole]
+    first, second = min(options, key=lambda pair: pair[0].distance + pair[1].distance)
+    return _by_word(first) + _by_word(second)
 
 
 def _clearly_best(mends: list[_Mend]) -> list[_Mend]:
@@ -108,7 +117,8 @@ class Respeller:
             has_exact_word=len(changed) < len(written),
             is_definite=bool(before) and before[-1].role is Role.DEFINITE,
             is_in_a_command=any(term.role is Role.ACTION for term in sentence),
-            is_distinctive=name in self._own or len(meant) > 1,
+            has_several_words=len(meant) > 1,
+            is_listed=name in self._own,
         )
         if not all(is_mishearing(part, clues) for part in differences):
             return None
