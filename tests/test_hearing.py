@@ -9,12 +9,11 @@ from benchmarks.clips import read_rows
 from fastvoice import config
 from fastvoice.listening import recordings
 from fastvoice.models import locate
-from fastvoice.tools.skills import lists
 from fastvoice.tools.vocabulary import expected_words
 from stages.audio import RATE_HZ, Blocks, levelled
 from stages.language import load_language
 from stages.language.words import words
-from stages.messages.writing import ToolSpec
+from stages.messages.writing import ToolCall, ToolSpec
 from stages.stt.engines import load_recogniser
 from stages.stt.vocabulary import Vocabulary
 from stages.vad.engines import Silero, WakeWord
@@ -37,9 +36,12 @@ def test_quiet_and_loud_speech_reach_the_recogniser_at_one_level():
 
 
 def test_the_vocabulary_holds_what_this_user_can_say(home):
-    lists.add_to_list(["halloumi"])
+    skills = built_in_skills()
+    skills.run(ToolCall("add_to_list", {"items": ["halloumi"]}))
     dim = ToolSpec("dim_lamp", "", {"properties": {"room": {"enum": ["sun_room"]}}})
-    assert {"halloumi", "sun room", "dim lamp"} <= set(expected_words([*built_in_skills().specs, dim], ENGLISH).names)
+    assert {"halloumi", "sun room", "dim lamp"} <= set(
+        expected_words([*skills.specs, dim], ENGLISH, skills=skills).names
+    )
     assert not expected_words([], ENGLISH).sentences
 
 

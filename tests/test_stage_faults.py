@@ -17,7 +17,7 @@ from stages.mailbox import Mailbox
 from stages.messages import LOCAL, Timeline
 from stages.messages.health import Faulted, Raised
 from stages.messages.hearing import Checkpoint, Fed, Feed, Ringing, Speech, Transcript, Utterance
-from stages.messages.serving import Recognise, RecogniserLost, Streamed
+from stages.messages.serving import Recognise, Recognised, Streamed
 from stages.messages.speaking import Chunk, Cue, End, Play, Played, Prevoice, Sound
 from stages.messages.writing import Exchange, Read, Write
 from stages.seats import SEATS, Seats
@@ -164,7 +164,7 @@ def test_the_recogniser_fails_one_conversation_and_none_for_a_passage(rig, monke
     monkeypatch.setattr(stt, "load_recogniser", lambda _: Recogniser())
     stage = rig("stt", stt.SttActor)
     stage.run(Recognise(1, (-HUM).tobytes()))
-    assert stage.got(RecogniserLost, GATEWAY)
+    assert [bool(result.error) for result in stage.got(Recognised, GATEWAY)] == [True]
     stage.assert_faulted()
 
     def transcribe(window, length, at_pause):

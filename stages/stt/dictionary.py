@@ -5,7 +5,7 @@ import re
 
 from rapidfuzz.distance import Levenshtein
 
-from stages.tts.kokoro import _phonemiser
+from stages.phonemes import phonemiser
 
 CACHED_WORDS = 4096
 SHORTEST_PART_LETTERS = 3  # of a compound such as "mudroom"
@@ -29,11 +29,11 @@ class Dictionary:
         self.sounds = functools.lru_cache(CACHED_WORDS)(self._sounds)
         is_listed = code in SpellChecker.languages()
         self._words = frozenset(SpellChecker(language=code)) if is_listed else None
-        self._phonemise = _phonemiser("en-us" if code == "en" else code)
+        self._phonemise = phonemiser("en-us" if code == "en" else code)
         try:
             self._phonemise("a")
         except RuntimeError:  # espeak has no such voice
-            self._phonemise = _phonemiser("en-us")
+            self._phonemise = phonemiser("en-us")
 
     def has(self, word: str) -> bool:
         """No list holds every owner's name. With no list for the language, any word may be real."""

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from stages import onnx_session
 from stages.audio import Samples
+from stages.phonemes import phonemiser
 from stages.settings import TtsSettings, thread_count
 from stages.tts.pacing import paced
 from stages.tts.voice import CALIBRATION, KOKORO_MANIFEST, LOUDNESS_RMS, bounded
@@ -52,32 +52,13 @@ def kokoro_symbols(ipa: str, espeak_voice: str) -> str:
     return re.sub(longest_first, lambda match: symbols[match[0]], ipa)
 
 
-def _phonemiser(espeak_voice: str) -> Callable[[str], list[list[str]]]:
-    """Through a Piper voice without a model, because those share one espeak.
-
-    Starting espeak a second time in a process can corrupt its table of phonemes, and then every voice talks gibberish.
-    """
-    from piper import PhonemeType, PiperConfig, PiperVoice
-
-    config = PiperConfig(
-        num_symbols=0,
-        num_speakers=1,
-        sample_rate=RATE_HZ,
-        espeak_voice=espeak_voice,
-        phoneme_id_map={},
-        phoneme_type=PhonemeType.ESPEAK,
-    )
-    no_session: Any = None
-    return PiperVoice(config=config, session=no_session).phonemize
-
-
 class Kokoro:
     """`settings.voice` is a folder whose manifest names the `model`, `tokenizer`, `style` and `espeak_voice`."""
 
     def __init__(self, settings: TtsSettings) -> None:
         manifest = json.loads((Path(settings.voice) / KOKORO_MANIFEST).read_bytes())
         self._espeak_voice: str = manifest["espeak_voice"]
-        self._phonemise = _phonemiser(self._espeak_voice)
+        self._phonemise = phonemiser(self._espeak_voice)
         self._token_ids: dict[str, int] = json.loads(Path(manifest["tokenizer"]).read_bytes())["model"]["vocab"]
         # A voice is a table of styles, with one row for each length of run.
         self._styles = np.fromfile(manifest["style"], "<f4").reshape(-1, 1, STYLE_WIDTH)

@@ -11,6 +11,7 @@ import jsonschema
 
 from examples import smart_home
 from fastvoice import config, models
+from fastvoice.announcements import Alarm
 from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import Kind, Outcome, Reply, Turn
@@ -41,6 +42,8 @@ class Requests:
     def check(self, sentences):
         """Each conversation starts with nothing stored. Returns how many calls it led to."""
         context = Context()
+        if len(sentences[0]) % 4 == 0:  # a quarter begin while something rings
+            context.rang(Alarm("key", "", "alarm", {"text": "stir"}), now=0)
         with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, FASTVOICE_HOME=home):
             return sum(self._check_turn(sentence, context, home) for sentence in sentences)
 
@@ -50,10 +53,10 @@ class Requests:
         for call in (*plan.calls, *plan.proposed):
             assert call.name in self._schemas, "it calls a tool that does not exist"
             assert self._schemas[call.name].is_valid(call.arguments), f"the arguments do not fit {call.name}"
-            self._router.foresee(call)
+            self._router.foresee(call, context)
         assert _stored(home) == before, "routing or foreseeing changed what is stored"
 
-        results = [self._skills.run(call, []) for call in plan.calls if call.name in self._built_in]
+        results = [self._skills.run(call) for call in plan.calls if call.name in self._built_in]
         reply = " ".join([*results, plan.words])
         assert "{" in sentence or not re.search(r"\{\w+\}", reply), "a reply has an unfilled slot"
         Chunker(VOICES[0], Unguarded()).split(reply)
