@@ -175,7 +175,8 @@ class Hearing:
             return False
         if previous.reply.plan.proposed and remark & (Remark.AGREES | Remark.DECLINES):
             return False
-        if previous.phase is Phase.OVER and not utterance.over_reply:  # a late transcript changes nothing
+        over_reply = utterance.over_reply or utterance.began_at < previous.finished_at  # a late VAD cannot tell
+        if previous.phase is Phase.OVER and not over_reply:  # a late transcript changes nothing
             was_answered = previous.outcome is Outcome.ANSWERED and previous.played.text
             return not was_answered and utterance.began_at - previous.ended_at <= self._merge_s
         window_s = AFTERTHOUGHT_S if self._language.goes_on(transcript.text) else self._merge_s

@@ -111,6 +111,7 @@ class Turn:
     # Speech
     utterance: Utterance | None = None
     ended_at: float = 0
+    finished_at: float = 0
     speech_end: float = 0
     silence: Silence = Silence.QUIET
     addressed: bool = False  # words for the assistant have been found in it

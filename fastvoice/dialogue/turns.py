@@ -101,6 +101,7 @@ class Turns:
 
     def _finish(self, turn: Turn) -> None:
         turn.enter(Phase.OVER)
+        turn.finished_at = self.now
         self.open.remove(turn)
         self.actions.append(Finished(turn))
         if turn.outcome is Outcome.FAILED and turn.utterance and not turn.utterance.recording:

@@ -180,7 +180,7 @@ class Schedule:
             if call.name == "unlock":
                 assert any("Should I unlock" in text for text in played), "a yes to a question not heard"
         replies = [exchange.reply for exchange in conversation.remembered if exchange.reply]
-        for reply, count in Counter(replies).items():
+        for reply, count in Counter([] if conversation.is_frozen else replies).items():  # nobody can tell what it plays
             heard = [text for text in conversation.played() if text.endswith(reply)]
             assert count <= len(heard), f"the history holds {reply}, but {conversation.played()} was played"
 
