@@ -124,4 +124,5 @@ class Conversation:
     def _retract(self, call):
         self.world.skills.retract(call)
         self.undone.append(call)
+        self.world.deletions = [each for each in self.world.deletions if each[1] is not call]
         self.calls = [made for made in self.calls if made[0] is not call]
