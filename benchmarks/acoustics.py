@@ -16,8 +16,8 @@ from benchmarks.virtual_room import MARKER, Room, virtual_room
 from fastvoice import Client
 from fastvoice.config import Table
 from fastvoice.listening import recordings
-from stages.audio import RATE_HZ, Blocks, Samples
-from stages.errors import BadInput
+from stages.sound.audio import RATE_HZ, Blocks, Samples
+from stages.support.errors import BadInput
 from stages.vad.engines import Silero, WakeWord
 from stages.vad.segmenter import FRAME
 

@@ -26,7 +26,7 @@ from fastvoice.dialogue.report import as_json, latency_ms
 from fastvoice.dialogue.turn import Turn
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.requests import Requests
-from stages.language.words import words
+from stages.text.words import words
 
 IDLE_GAP_S = 1.2  # long enough for a Mac to unwire its GPU memory
 QUICK_CLIPS = 2

@@ -10,9 +10,9 @@ import numpy as np
 
 from fastvoice import config
 from fastvoice.listening import recordings
-from stages.audio import RATE_HZ, Resampler, Samples
-from stages.errors import BadInput
-from stages.settings import TtsSettings
+from stages.sound.audio import RATE_HZ, Resampler, Samples
+from stages.support.errors import BadInput
+from stages.support.settings import TtsSettings
 from stages.tts.pacing import QUIET, paced
 from stages.tts.voice import load_voice
 

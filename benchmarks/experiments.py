@@ -13,6 +13,7 @@ from benchmarks import (
     scaling,
     tool_calls,
     turn_rules,
+    understanding,
     voices,
 )
 
@@ -23,6 +24,6 @@ PORTABLE = {
 }
 EXPERIMENTS = PORTABLE | {
     name: experiment
-    for module in (faults, endurance, meter, acoustics, voices, house)
+    for module in (faults, endurance, meter, acoustics, voices, house, understanding)
     for name, experiment in module.EXPERIMENTS.items()
 }

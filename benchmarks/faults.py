@@ -15,11 +15,11 @@ from benchmarks.endurance import footprint, until
 from benchmarks.virtual_room import Room
 from fastvoice import Client
 from fastvoice.gateways.control.client import Stage
+from fastvoice.skills.timers.tools import TIMERS
 from fastvoice.storage.files import Files
-from fastvoice.tools.skills.timers import TIMERS
-from stages.audio import RATE_HZ, Samples
-from stages.language.words import words
-from stages.wiring import STAGES
+from stages.pipeline.wiring import STAGES
+from stages.sound.audio import RATE_HZ, Samples
+from stages.text.words import words
 
 STANDING_TIMER_S = 20 * 3600
 # Each sentence with the timers that it may add. Half of either of the first two would do something else.

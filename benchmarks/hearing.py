@@ -7,11 +7,11 @@ import numpy as np
 from benchmarks.bench import Bench, Experiment, word_error_percent
 from benchmarks.clips import MARGIN
 from fastvoice.config import Table
-from stages.audio import RATE_HZ
-from stages.language import load_language
-from stages.language.words import words
+from stages.sound.audio import RATE_HZ
 from stages.stt.cleanup import clean
 from stages.stt.engines import load_recogniser
+from stages.text.language import load_language
+from stages.text.words import words
 
 SHIFT = 230  # samples; no multiple of a frame
 BIASES: dict[str, Table] = {"defaults": {"tools.enabled": True}, "tools off": {"tools.enabled": False}}

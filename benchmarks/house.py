@@ -15,8 +15,8 @@ from benchmarks.clips import Clip
 from benchmarks.endurance import daemon, footprint, until
 from benchmarks.realtime import Caller, calling, free_port
 from fastvoice import Client
-from stages.audio import RATE_HZ, to_pcm
-from stages.seats import SEATS
+from stages.pipeline.sessions import SLOTS
+from stages.sound.audio import RATE_HZ, to_pcm
 
 CALLERS = {"local": 0, "1": 1, "2": 2, "4": 4, "8": 8}
 STAGGER_S = 2.5  # between one conversation's question and the next one's
@@ -91,7 +91,7 @@ def kill_gateway(client: Client) -> None:
 
 async def _drops(bench: Bench) -> None:
     chance, address, clip = random.Random(0), f"127.0.0.1:{free_port()}", bench.clips[0]
-    at_once = SEATS - 1
+    at_once = SLOTS - 1
 
     async def drop(rounds: int) -> None:
         for _ in range(rounds):

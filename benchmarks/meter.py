@@ -18,8 +18,8 @@ from benchmarks.clips import Clip
 from benchmarks.figures import column
 from benchmarks.virtual_room import MARKER, Room, virtual_room
 from fastvoice import config
-from stages.audio import RATE_HZ
-from stages.errors import BadInput, FastVoiceError
+from stages.sound.audio import RATE_HZ
+from stages.support.errors import BadInput, FastVoiceError
 
 OURS = "fastvoice"
 ANSWER_WITHIN_S, LONGEST_ANSWER_S = 10, 60

@@ -13,9 +13,9 @@ import aiohttp
 import numpy as np
 
 from benchmarks.clips import Clip
-from stages.audio import RATE_HZ, Resampler, Samples, to_pcm
-from stages.audio_out.reply import AUDIBLE
+from stages.audio_out.playback import AUDIBLE
 from stages.messages.serving import LINE_RATE_HZ
+from stages.sound.audio import RATE_HZ, Resampler, Samples, to_pcm
 
 PACKET = LINE_RATE_HZ // 50
 ANSWER_WITHIN_S = 60

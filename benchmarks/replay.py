@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.clips import Clip
-from stages.audio import RATE_HZ, Blocks, Centring, Samples
-from stages.floor import Floor, Mark
-from stages.language import load_language
 from stages.llm.engine import load_engine
 from stages.llm.responder import Responder
 from stages.llm.rewind import finish
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Ended, Speech, Transcript
-from stages.settings import Settings
+from stages.pipeline.floor import Floor, Mark
+from stages.sound.audio import RATE_HZ, Blocks, Centring, Samples
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
+from stages.support.settings import Settings
+from stages.text.language import load_language
 from stages.vad.engines import Silero, SmartTurn
 from stages.vad.segmenter import FRAME, FRAME_S
 from stages.vad.turn_rule import FLUENT_PAUSE_S, Rule, hears_sound

@@ -12,7 +12,7 @@ import psutil
 from benchmarks import plots
 from benchmarks.bench import Experiment, Row
 from benchmarks.figures import column, markdown_table, rounded, spread, variants_in
-from stages.settings import cores
+from stages.support.settings import cores
 
 LIBRARIES = ("llama-cpp-python", "mlx-lm", "parakeet-mlx", "onnxruntime", "sherpa-onnx", "piper-tts")
 

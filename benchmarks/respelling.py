@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.clips import Speaker, read_rows
 from fastvoice import config, models
-from stages.audio import Samples
-from stages.language import load_language
-from stages.language.words import words
+from stages.sound.audio import Samples
 from stages.stt.engines import load_recogniser
 from stages.stt.vocabulary import Vocabulary
+from stages.text.language import load_language
+from stages.text.words import words
 
 HOUSES: dict[str, Any] = config.read_toml(Path(__file__).parent / "data" / "respelling.toml")
 ABOUT_A_DEVICE = ("Turn on the {}.", "Is the {} off?", "Switch the {} off, please.")

@@ -15,11 +15,11 @@ from benchmarks.ablation import EACH_OF_FOUR, compare
 from benchmarks.bench import Bench, Experiment, Row
 from benchmarks.clips import TEXTS, read_rows
 from fastvoice.config import Table
-from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.routing import Router
-from fastvoice.tools.skills import Skills
-from stages.language import load_language
-from stages.messages.writing import ToolSpec
+from fastvoice.runtime.routing import make_router
+from fastvoice.skills import Skills
+from fastvoice.understanding.context import Context
+from fastvoice.understanding.language import load_request_language
+from stages.messages.writing import ToolCall, ToolSpec
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 OWN_COMMANDS = Path(__file__).parent / "data" / "commands.jsonl"
@@ -54,6 +54,9 @@ _LIGHT_SETTINGS = {
     "color": ("set_color", "color"),
     "temperature": ("set_color_temperature", "kelvin"),
 }
+_NOUNS = """calendar email invoice playlist thermostat camera printer contact recipe flight
+package vehicle sprinkler document photo podcast budget workout ticket battery""".split()
+NOTES = 500  # that are stored while routing is timed
 _DECLINES = re.compile(r"can't|cannot|can not|unable|not able|don't have|do not have|sorry|\?", re.IGNORECASE)
 
 Call = tuple[str, dict[str, Any]]
@@ -157,25 +160,29 @@ async def _questions(bench: Bench) -> None:
 
 def made_up_tools(count: int) -> list[ToolSpec]:
     """As a large server might offer."""
-    nouns = "calendar email invoice playlist thermostat camera printer contact recipe flight".split()
-    nouns += "package vehicle sprinkler document photo podcast budget workout ticket battery".split()
     verbs = "get list create delete update share search archive start stop".split()
     schema = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
     return [
         ToolSpec(f"{verb}_{noun}", f"{verb.title()} a {noun}.", schema, changes=verb not in ("get", "list", "search"))
         for verb in verbs
-        for noun in nouns
+        for noun in _NOUNS
     ][:count]
 
 
 async def _routing(bench: Bench) -> None:
     settings = bench.prepare({"tools.enabled": True}).settings
     skills = Skills(settings.tts)
-    router = Router(settings.tools, load_language(), skills)
+    router = make_router(settings.tools, skills)
     router.load()
-    for name, _, rows in bench.trials(["5", "200"]):
-        router.use_tools([*skills.specs, *made_up_tools(int(name))])
-        for text in TEXTS["ordinary"]:
+    for number in range(NOTES):
+        skills.run(ToolCall("remember", {"text": f"the {_NOUNS[number % len(_NOUNS)]} code for room {number} is lost"}))
+    orders = [row["text"] for row in read_rows(OWN_COMMANDS, "text")]
+    orders += [said.split(" | ")[0] for said in load_request_language().grammar.data["tests"]]
+    variants = {f"{kind}, {count} tools": (kind, count) for kind in ("questions", "orders") for count in (5, 200)}
+    for name, _, rows in bench.trials(variants):
+        kind, count = variants[name]
+        router.use_tools([*skills.specs, *made_up_tools(count)])
+        for text in TEXTS["ordinary"] if kind == "questions" else orders:
             started = time.perf_counter()
             plan = router.route(text, Context(), history=[])
             rows.append({"routing_ms": 1000 * (time.perf_counter() - started), "asks_model": bool(plan.shortlist)})
@@ -183,9 +190,7 @@ async def _routing(bench: Bench) -> None:
 
 _OUTCOMES = ("called", "valid", "right", "changed_wrongly")
 EXPERIMENTS = {
-    "routing": Experiment(
-        "Routing an ordinary question, by number of tools", _routing, ("routing_ms",), means=("asks_model",)
-    ),
+    "routing": Experiment("Routing, by number of tools", _routing, ("routing_ms",), means=("asks_model",)),
     "commands": Experiment("Tool calls", _commands, means=_OUTCOMES),
     "four-commands": Experiment("Tool calls under each optimisation", _commands_under_each, means=_OUTCOMES),
     "questions": Experiment(

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from benchmarks.clips import Clip, from_manifest
 from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
 from fastvoice import config, models
-from stages.errors import BadInput, FastVoiceError
-from stages.settings import Settings
+from stages.support.errors import BadInput, FastVoiceError
+from stages.support.settings import Settings
 from stages.vad.turn_rule import SHIPPED_FIT, Evidence, Fit
 
 # A longer wait always cuts off less, so the fit takes the longest that keeps within these median waits.

@@ -11,8 +11,8 @@ from benchmarks.figures import column, median
 from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
 from fastvoice import Listener, config
 from fastvoice.config import Table
-from stages.audio import RATE_HZ, Blocks
-from stages.settings import Settings
+from stages.sound.audio import RATE_HZ, Blocks
+from stages.support.settings import Settings
 from stages.vad.segmenter import FRAME, FRAME_S
 from stages.vad.turn_rule import SHIPPED_FIT, load_rule
 

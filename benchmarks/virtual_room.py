@@ -19,8 +19,8 @@ from typing import IO, Any
 import numpy as np
 
 from benchmarks.endurance import until
-from stages.audio import RATE_HZ, Samples, to_pcm
-from stages.errors import FastVoiceError
+from stages.sound.audio import RATE_HZ, Samples, to_pcm
+from stages.support.errors import FastVoiceError
 
 MICROPHONE, SPEAKER, MARKER = range(3)
 AUDIBLE = 0.01

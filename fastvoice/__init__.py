@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 if TYPE_CHECKING:
     from fastvoice.gateways.control.client import Client

@@ -12,11 +12,11 @@ from typing import Any
 import msgspec
 
 from ringbuf import Pool
-from stages.errors import BadInput, FastVoiceError
-from stages.faults import Broken, trace_of
-from stages.mailbox import Mailbox
 from stages.messages.health import Failed
-from stages.wiring import SUPERVISOR, Launch, Wires
+from stages.pipeline.mailbox import Mailbox
+from stages.pipeline.wiring import SUPERVISOR, Launch, Wires
+from stages.support.errors import BadInput, FastVoiceError
+from stages.support.faults import Broken, trace_of
 
 # A late token is a delay, but a late audio block is a click. And no draft may hold up the transcript that checks it.
 NICENESS = {"stt": 3, "llm": 10, "tts": 10}

@@ -16,11 +16,11 @@ from fastvoice import config, models
 from fastvoice.dialogue.report import as_json
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.requests import Requests
-from fastvoice.tools.skills import Skills
-from stages.audio import RATE_HZ, to_pcm
-from stages.floor import Mark, State
+from fastvoice.skills import Skills
 from stages.messages import LOCAL
 from stages.messages.hearing import Feed
+from stages.pipeline.floor import Mark, State
+from stages.sound.audio import RATE_HZ, to_pcm
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -7,11 +7,11 @@ import importlib
 from msgspec.structs import replace
 
 from fastvoice import config, models
-from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.following import follow
 from fastvoice.dialogue.turn import Kind, Outcome, Reply, Turn
-from fastvoice.tools.connection import spec_of
-from stages.language import load_language
+from fastvoice.integrations.mcp.connection import spec_of
+from fastvoice.runtime.routing import make_router
+from fastvoice.understanding.context import Context
 from stages.messages.speaking import Played
 from stages.messages.writing import ToolSpec
 from tests.support import built_in_skills
@@ -32,9 +32,11 @@ def example_tools():
 
 def router_with(tools=(), changes=None, house=None):
     settings = models.prepare(config.load(None, config.nest(changes or {})), ["tools"]).settings
-    router = Router(settings.tools, load_language(), SKILLS)
+    router = make_router(settings.tools, SKILLS)
     router.load()
-    router.use_tools([*SKILLS.specs, *tools], house)
+    router.use_tools(
+        [*(spec for spec in SKILLS.specs if spec.name not in {tool.name for tool in tools}), *tools], house
+    )
     return router
 
 
@@ -55,7 +57,7 @@ class Talk:
             self.reply = " ".join([*results, plan.words]).strip()
             turn = Turn(Kind.TYPED, sentence, reply=Reply(plan=plan, written=self.reply), calls=calls)
             turn.outcome, turn.played = Outcome.ANSWERED, Played(0, self.reply or "…", interrupted=False)
-            self.context.follow(turn, now=0)
+            follow(self.context, turn, now=0)
         return [(call.name, call.arguments) for call in plan.calls]
 
     def _run(self, call, earlier):

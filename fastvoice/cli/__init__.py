@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from fastvoice.cli.arguments import parser
 from fastvoice.cli.output import Formatter, printable
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 
 def _exit(status: int, reason: object) -> NoReturn:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from fastvoice import config
-from stages.errors import BadInput
-from stages.files import user_path
+from stages.support.errors import BadInput
+from stages.support.files import user_path
 
 COMMANDS = {
     "talk": ("speech:talk", "converse on the microphone and speaker"),

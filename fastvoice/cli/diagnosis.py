@@ -17,11 +17,11 @@ from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.requests import Requests
 from fastvoice.runtime.supervisor import create_pool
 from fastvoice.service import native_manager
-from stages.audio import RATE_HZ, Resampler, Samples, from_bytes
-from stages.devices import Direction, Stream
-from stages.errors import FastVoiceError
-from stages.language.words import words
-from stages.settings import AudioSettings, TtsSettings
+from stages.sound.audio import RATE_HZ, Resampler, Samples, from_bytes
+from stages.sound.devices import Direction, Stream
+from stages.support.errors import FastVoiceError
+from stages.support.settings import AudioSettings, TtsSettings
+from stages.text.words import words
 from stages.tts.voice import load_voice
 from stages.vad.sources import ALL_ZERO
 

@@ -20,7 +20,7 @@ from fastvoice.runtime import instance
 from fastvoice.runtime.daemon import Daemon, for_daemon, processes_for
 from fastvoice.service import MANAGERS, native_manager
 from fastvoice.storage import paths
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 LOG_BYTES, LOG_FILES = 1 << 20, 3
 WAIT_S = 30

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from fastvoice.cli.output import printable, show_json
 from fastvoice.storage import paths
-from stages.errors import FastVoiceError
+from stages.support.errors import FastVoiceError
 
 LINES = 100
 

@@ -10,7 +10,7 @@ from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import show_event, show_json, show_table
 from fastvoice.gateways.control.client import Client, Status, send
 from fastvoice.gateways.control.protocol import Request
-from stages.errors import FastVoiceError
+from stages.support.errors import FastVoiceError
 
 log = logging.getLogger(__name__)
 

@@ -12,12 +12,13 @@ from fastvoice import config, models
 from fastvoice.config import serving
 from fastvoice.models import kokoro, locate, smart_turn
 from fastvoice.storage import paths
-from stages.errors import BadInput
-from stages.files import user_path
-from stages.language import load_language
+from fastvoice.understanding.language import load_request_language
+from fastvoice.understanding.tools.templates import Templates
 from stages.messages.writing import ToolSpec
-from stages.network import read_token
-from stages.settings import Settings
+from stages.support.errors import BadInput
+from stages.support.files import user_path
+from stages.support.network import read_token
+from stages.support.settings import Settings
 from stages.vad.turn_rule import load_rule
 
 log = logging.getLogger(__name__)
@@ -131,7 +132,7 @@ def _templates(settings: Settings) -> None:
     """Only a running tool can say what it takes, so every slot is taken on trust."""
     for name, templates in settings.tools.templates.items():
         slots: dict[str, object] = {slot: {} for slot in re.findall(r"{(\w+)}", " ".join(templates))}
-        load_language().templates([ToolSpec(name, "", {"properties": slots}, templates=templates)])
+        Templates([ToolSpec(name, "", {"properties": slots}, templates=templates)], load_request_language())
 
 
 def _serving(settings: Settings) -> None:

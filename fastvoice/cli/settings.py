@@ -14,7 +14,7 @@ from fastvoice.cli.arguments import PATH_KEY, configuration, flags
 from fastvoice.cli.output import show_json, show_table
 from fastvoice.config.checks import nearest
 from fastvoice.storage import paths
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 log = logging.getLogger(__name__)
 

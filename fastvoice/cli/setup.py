@@ -8,8 +8,8 @@ from fastvoice.cli.output import printable, show_json, show_table
 from fastvoice.models import is_local, prepare
 from fastvoice.models.conversion import remove_conversions
 from fastvoice.models.removal import remove_download
-from stages.devices import list_devices
-from stages.errors import BadInput, FastVoiceError
+from stages.sound.devices import list_devices
+from stages.support.errors import BadInput, FastVoiceError
 
 
 def _remove(name: str, as_json: bool) -> None:

@@ -11,18 +11,18 @@ import uvloop
 from fastvoice import models
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import printable, show_json, show_table
-from fastvoice.dialogue.routing import Router
 from fastvoice.gateways.control import client
 from fastvoice.gateways.control.protocol import OtherSettings, Request
 from fastvoice.gateways.limits import checked_text
+from fastvoice.runtime.describe import describe_tools
+from fastvoice.runtime.routing import make_router
 from fastvoice.runtime.tasks import Tasks
-from fastvoice.tools.describe import describe_tools
-from fastvoice.tools.skills import Skills, alarms
-from fastvoice.tools.skills.timers import TIMERS
-from fastvoice.tools.toolbox import ToolRunner
-from stages.language import load_language
+from fastvoice.runtime.toolbox import ToolRunner
+from fastvoice.skills import Skills
+from fastvoice.skills.alarms import entries as alarms
+from fastvoice.skills.timers.tools import TIMERS
 from stages.messages.writing import ToolCall
-from stages.settings import Settings
+from stages.support.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def _describe(arguments: Namespace, sentence: str | None) -> dict[str, Any]:
 async def _describe_here(settings: Settings, sentence: str | None) -> dict[str, Any]:
     built_in = Skills(settings.tts)
     runner = ToolRunner(settings.tools, built_in, on_change=lambda: None)
-    router = Router(settings.tools, load_language(), built_in)
+    router = make_router(settings.tools, built_in)
     tasks = Tasks()
     try:
         await runner.connect(tasks, settings.stt.language)
@@ -85,7 +85,7 @@ def timers(arguments: Namespace) -> None:
             show_json({"kind": "timer", **about})
         for entry in entries:
             at = entry.local.isoformat(timespec="seconds")
-            show_json({"kind": entry.kind, "at": at, "days": entry.days, "text": entry.text})
+            show_json({"kind": entry.kind, "at": at, "days": entry.days, "rule": entry.rule, "text": entry.text})
     elif running or entries:
         rows = [("timer", timer.describe(state.time)) for timer in running]
         show_table(rows + [(entry.kind, entry.describe(state.now)) for entry in entries])

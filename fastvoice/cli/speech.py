@@ -28,11 +28,11 @@ from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.microphone import follow_devices
 from fastvoice.runtime.requests import Requests, check_output, perform
 from fastvoice.storage import paths
-from stages.audio import RATE_HZ, Samples, to_pcm
-from stages.devices import Direction, choose, list_devices
-from stages.errors import BadInput
-from stages.settings import AudioSettings
-from stages.wiring import STAGES
+from stages.pipeline.wiring import STAGES
+from stages.sound.audio import RATE_HZ, Samples, to_pcm
+from stages.sound.devices import Direction, choose, list_devices
+from stages.support.errors import BadInput
+from stages.support.settings import AudioSettings
 
 log = logging.getLogger(__name__)
 

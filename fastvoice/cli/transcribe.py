@@ -17,8 +17,8 @@ from fastvoice.cli.output import printable, show_json
 from fastvoice.listening import recordings, subtitles, transcription
 from fastvoice.listening.subtitles import Segment
 from fastvoice.listening.transcription import Passage
-from stages.audio import RATE_HZ, Samples
-from stages.errors import BadInput
+from stages.sound.audio import RATE_HZ, Samples
+from stages.support.errors import BadInput
 
 PARAGRAPH_PAUSE_S = 2
 

@@ -10,7 +10,7 @@ from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import show_json, show_table
 from fastvoice.models import is_local, kokoro
 from fastvoice.storage import paths
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 _PIPER_LOCALE = re.compile(r"[a-z]{2,3}_[A-Z]{2}(?=-)")
 

@@ -18,8 +18,8 @@ from fastvoice.config.checks import check, nearest
 from fastvoice.config.languages import language_code
 from fastvoice.config.tables import Table, flatten, merge, nest
 from fastvoice.storage import paths
-from stages.errors import BadInput
-from stages.settings import Settings
+from stages.support.errors import BadInput
+from stages.support.settings import Settings
 
 __all__ = ["Table", "flatten", "merge", "nest", "with_server_named"]
 

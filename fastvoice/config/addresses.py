@@ -4,8 +4,8 @@ from yarl import URL
 
 from fastvoice.config.serving import check_addresses
 from fastvoice.config.tables import Table, merge
-from stages.errors import BadInput
-from stages.settings import ONLY_MODEL, Settings
+from stages.support.errors import BadInput
+from stages.support.settings import ONLY_MODEL, Settings
 
 
 def with_server_named(table: Table) -> Table:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import inspect
 
 from fastvoice.config.tables import flatten
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 
 def nearest(given: object, options: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from fastvoice.config.checks import nearest
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 _ENTRIES = """
     af:Afrikaans am:Amharic ar:Arabic as:Assamese az:Azerbaijani ba:Bashkir be:Belarusian bg:Bulgarian bn:Bengali

@@ -6,10 +6,10 @@ import ssl
 
 from yarl import URL
 
-from stages.errors import BadInput
-from stages.files import user_path
-from stages.network import is_this_machine, read_token
-from stages.settings import ServeSettings, Settings
+from stages.support.errors import BadInput
+from stages.support.files import user_path
+from stages.support.network import is_this_machine, read_token
+from stages.support.settings import ServeSettings, Settings
 
 NOBODY_ADMITTED = "Wyoming admits nobody; set tools.home_assistant.url, or list its clients in serve.wyoming_clients"
 

@@ -1,19 +1,19 @@
 """Keep the model and the voice ahead of the user. What is prepared here is only a guess, and is never played."""
 
-from fastvoice.dialogue.plan import Plan
 from fastvoice.dialogue.turn import Phase, Turn
 from fastvoice.dialogue.turns import Turns
-from stages.floor import Mark
-from stages.language import Language
+from fastvoice.understanding.language import RequestLanguage
+from fastvoice.understanding.plan import Plan
 from stages.messages.speaking import Prevoice
 from stages.messages.writing import Exchange, Read
-from stages.settings import Settings
-from stages.tts.chunker import Chunker
+from stages.pipeline.floor import Mark
+from stages.support.settings import Settings
+from stages.text.chunker import Chunker
 from stages.vad.turn_rule import MANY_WORDS
 
 
 class Anticipating:
-    def __init__(self, turns: Turns, settings: Settings, language: Language) -> None:
+    def __init__(self, turns: Turns, settings: Settings, language: RequestLanguage) -> None:
         self._turns = turns
         self._settings = settings
         self._language = language
@@ -34,7 +34,7 @@ class Anticipating:
             if self._is_news(asking.text, asking.reply.epoch):
                 self._anticipate(asking)
         elif not any(turn.text for turn in turns.open) and self._is_news("", 0):
-            turns.send("llm", Read(turns.history.exchanges, instructions=turns.manner.instructions))
+            turns.send("llm", Read(turns.history.exchanges, instructions=turns.reply_options.instructions))
 
     def _is_news(self, question: str, epoch: int) -> bool:
         before = self._known
@@ -45,8 +45,8 @@ class Anticipating:
         turns = self._turns
         history = turns.history.exchanges
         epoch = turn.reply.epoch
-        drafts = self._drafts and not turns.manner.dictation
-        is_routed = bool(epoch) and not turns.manner.dictation
+        drafts = self._drafts and not turns.reply_options.dictation
+        is_routed = bool(epoch) and not turns.reply_options.dictation
         plan = turn.reply.plan if is_routed else turns.router.route(turn.text, turns.context, history)
         if drafts and turn.phase is not Phase.REPLYING and turn.output.speed == 1:
             self._prevoice(plan)
@@ -55,7 +55,7 @@ class Anticipating:
             turns.floor.note(epoch, Mark.Q_END, 1)  # surer than the model could be, and sooner
         else:
             draft = drafts and not epoch and plan.is_only_chat
-            turns.send("llm", Read(history, turn.text, epoch, draft, turns.manner.instructions))
+            turns.send("llm", Read(history, turn.text, epoch, draft, turns.reply_options.instructions))
 
     def _prevoice(self, plan: Plan) -> None:
         words = self._turns.router.foresee(plan.calls[0], self._turns.context) if plan.calls else plan.words

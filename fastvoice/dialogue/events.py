@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastvoice.announcements import Alarm, Notice
-from fastvoice.dialogue.routing.home import Matches
 from fastvoice.dialogue.turn import Turn
+from fastvoice.understanding.plan import Matches
 from stages.messages import Message
 from stages.messages.writing import ToolCall
 

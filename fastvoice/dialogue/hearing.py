@@ -4,11 +4,12 @@ from difflib import SequenceMatcher
 
 from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import Turns
-from stages.floor import Mark, State
-from stages.language import Language, Remark
-from stages.language.words import words
+from fastvoice.understanding.language import RequestLanguage
+from fastvoice.understanding.meaning import Remark
 from stages.messages.hearing import Ended, Transcript, Utterance
-from stages.settings import Settings
+from stages.pipeline.floor import Mark, State
+from stages.support.settings import Settings
+from stages.text.words import words
 
 AFTERTHOUGHT_S = 3
 ONSET_LAG_S = 0.4  # how late the VAD can notice speech
@@ -24,7 +25,7 @@ def is_echo(text: str, reply: str) -> bool:
 
 
 class Hearing:
-    def __init__(self, turns: Turns, settings: Settings, language: Language) -> None:
+    def __init__(self, turns: Turns, settings: Settings, language: RequestLanguage) -> None:
         self._turns = turns
         self._floor = turns.floor
         self._language = language
@@ -34,7 +35,7 @@ class Hearing:
 
     def began(self, utterance: Utterance) -> None:
         turn = Turn(Kind.SPOKEN, phase=Phase.HEARING, utterance=utterance, silence=Silence.PENDING)
-        turn.output = self._turns.manner.output
+        turn.output = self._turns.reply_options.output
         self._turns.open.append(turn)
         if not utterance.recording:
             return

@@ -2,10 +2,10 @@
 
 from difflib import SequenceMatcher
 
-from stages.language import Language
-from stages.language.words import words
 from stages.messages.writing import Exchange
-from stages.settings import LlmSettings
+from stages.support.settings import LlmSettings
+from stages.text.language import Language
+from stages.text.words import words
 
 SPARE_TURNS = 2  # dropping a turn means reading the rest again, so drop a few at a time
 SAME_REPLY_SHARE = 0.8

@@ -2,7 +2,6 @@
 
 from fastvoice.dialogue import events
 from fastvoice.dialogue.anticipating import Anticipating
-from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.events import Action, Event
 from fastvoice.dialogue.feeding import Feeding
 from fastvoice.dialogue.hearing import Hearing
@@ -10,20 +9,23 @@ from fastvoice.dialogue.history import History
 from fastvoice.dialogue.recovery import Recovery
 from fastvoice.dialogue.replying import Replying
 from fastvoice.dialogue.ringer import Ringer
-from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Silence, Turn
 from fastvoice.dialogue.turns import Turns
-from stages.floor import Floor
-from stages.language import Language
+from fastvoice.understanding.context import Context
+from fastvoice.understanding.language import RequestLanguage
+from fastvoice.understanding.router import Router
 from stages.messages.hearing import Began, Ended, Fed, InputLost, Quiet, Transcript, Woke
 from stages.messages.serving import Adapt, Amend, Recall
 from stages.messages.speaking import Played
 from stages.messages.writing import Chose, Wrote
-from stages.settings import Settings
+from stages.pipeline.floor import Floor
+from stages.support.settings import Settings
 
 
 class Dialogue:
-    def __init__(self, conversation: int, floor: Floor, router: Router, settings: Settings, language: Language) -> None:
+    def __init__(
+        self, conversation: int, floor: Floor, router: Router, settings: Settings, language: RequestLanguage
+    ) -> None:
         self.history = History(settings.llm, language)
         self._speculates = settings.turn.speculate
         self._turns = Turns(conversation, floor, self.history, router, language)
@@ -96,7 +98,7 @@ class Dialogue:
                 if event.due is not None:
                     self._ringer.come_due(event.due, event.has_voice)
             case Adapt():
-                self._turns.manner = event.manner
+                self._turns.reply_options = event.reply_options
                 self._anticipating.forget()
             case Recall():
                 self.history.remember(event.exchange, self._turns.now)
@@ -162,7 +164,7 @@ class Dialogue:
         for turn in self._turns.of_kind(Kind.SPOKEN):
             if turn.phase is not Phase.WAITING:
                 continue
-            if self._turns.manner.dictation:
+            if self._turns.reply_options.dictation:
                 if turn.ended_at:
                     self._turns.end(turn, Outcome.DISMISSED)
             elif not speaker and (self._speculates or turn.ended_at):

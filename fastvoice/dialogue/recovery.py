@@ -4,7 +4,7 @@ from fastvoice.dialogue.events import StageLost
 from fastvoice.dialogue.hearing import Hearing
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Silence, Turn
 from fastvoice.dialogue.turns import Turns
-from stages.floor import State
+from stages.pipeline.floor import State
 
 
 def depends_on(turn: Turn, stage: str) -> bool:

@@ -5,24 +5,23 @@ import re
 from msgspec.structs import replace
 
 from fastvoice.dialogue.events import Consult, Consulted, RunTool, ToolFinished
-from fastvoice.dialogue.plan import Plan
-from fastvoice.dialogue.routing.home import COMMAND, QUESTION
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import END_UNHEARD, Turns
-from stages.floor import Mark
-from stages.language import Language
+from fastvoice.understanding.language import RequestLanguage
+from fastvoice.understanding.plan import COMMAND, QUESTION, Plan
 from stages.messages import Timeline
 from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, Exchange, ToolCall, Write, Wrote
-from stages.settings import Settings
-from stages.tts.chunker import Chunker, ends_sentence
+from stages.pipeline.floor import Mark
+from stages.support.settings import Settings
+from stages.text.chunker import Chunker, ends_sentence
 
 HOME_PATIENCE_S = 3
 HOME_PATIENCE_BEFORE_CHAT_S = 0.25
 
 
 class Replying:
-    def __init__(self, turns: Turns, settings: Settings, language: Language) -> None:
+    def __init__(self, turns: Turns, settings: Settings, language: RequestLanguage) -> None:
         self._turns = turns
         self._settings = settings
         self._language = language
@@ -188,7 +187,7 @@ class Replying:
         reply.by_model = True
         reply.opening = opening
         self._turns.send(
-            "llm", Write(reply.epoch, history, exchange, reply.times, opening, self._turns.manner.instructions)
+            "llm", Write(reply.epoch, history, exchange, reply.times, opening, self._turns.reply_options.instructions)
         )
 
     def _say(self, turn: Turn, text: str) -> None:

@@ -80,7 +80,7 @@ class Ringer:
             self._sound_a_tone(due)
             return
         turn = Turn(Kind.ANNOUNCEMENT, due.alarm.words, arrived_at=turns.now, patience_s=PATIENCE_S, cue="alarm")
-        turn.output = turns.manner.output
+        turn.output = turns.reply_options.output
         self._ring = _Ring(due, turn)
         turns.open.append(turn)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from fastvoice.announcements import Notice
-from fastvoice.dialogue.plan import Plan
+from fastvoice.understanding.plan import Plan
 from stages.messages import Timeline
 from stages.messages.hearing import Utterance
 from stages.messages.speaking import CueName, Output, Played

@@ -3,27 +3,30 @@
 from typing import Any
 
 from fastvoice.announcements import Notice
-from fastvoice.dialogue.context import Context
 from fastvoice.dialogue.events import Action, Finished, Publish, Send, Told, UndoTool
+from fastvoice.dialogue.following import follow
 from fastvoice.dialogue.history import History
-from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Silence, Turn
-from stages.floor import Floor
-from stages.language import Language
+from fastvoice.understanding.context import Context
+from fastvoice.understanding.language import RequestLanguage
+from fastvoice.understanding.router import Router
 from stages.messages import Message
 from stages.messages.hearing import Listen, StopFeed
-from stages.messages.serving import Manner
+from stages.messages.serving import ReplyOptions
 from stages.messages.speaking import Cue
 from stages.messages.writing import Exchange
+from stages.pipeline.floor import Floor
 
 END_UNHEARD = "the end of the sentence may not have been heard, so nothing was changed"
 
 
 class Turns:
-    def __init__(self, conversation: int, floor: Floor, history: History, router: Router, language: Language) -> None:
+    def __init__(
+        self, conversation: int, floor: Floor, history: History, router: Router, language: RequestLanguage
+    ) -> None:
         self.floor = floor
         self.router = router
-        self.manner = Manner()
+        self.reply_options = ReplyOptions()
         self.history = history
         self.open: list[Turn] = []  # oldest first
         self.actions: list[Action] = []
@@ -134,7 +137,7 @@ class Turns:
             self.history.remember(Exchange(chat.question, f"{chat.reply} {turn.chat_heard}".strip()), self.now)
         if turn.played.text:
             self.history.keep_fresh(self.now)
-        self.context.follow(turn, self.now)
+        follow(self.context, turn, self.now)
 
 
 def _acknowledges(turn: Turn) -> bool:

@@ -12,8 +12,8 @@ from yarl import URL
 
 from fastvoice.config.serving import host_and_port
 from fastvoice.gateways.openai.errors import ApiError
-from stages.network import is_this_machine, read_token
-from stages.settings import ServeSettings
+from stages.support.network import is_this_machine, read_token
+from stages.support.settings import ServeSettings
 
 KEY_PROTOCOL = "openai-insecure-api-key."  # how a browser, which cannot set headers on a WebSocket, sends its key
 

@@ -15,9 +15,9 @@ from fastvoice.gateways.link import Link
 from fastvoice.gateways.openai import models, socket, speech
 from fastvoice.gateways.openai.errors import as_api_error
 from fastvoice.gateways.openai.transcriptions import Transcriptions
-from fastvoice.gateways.scribe import Scribe
-from stages.errors import FastVoiceError
-from stages.settings import Settings
+from fastvoice.gateways.transcriber import RecordingTranscriber
+from stages.support.errors import FastVoiceError
+from stages.support.settings import Settings
 
 PAGE = Path(__file__).with_name("page")
 PAGE_HEADERS = {
@@ -27,7 +27,7 @@ PAGE_HEADERS = {
 }
 
 
-async def listen(settings: Settings, link: Link, scribe: Scribe) -> asyncio.Server:
+async def listen(settings: Settings, link: Link, transcriber: RecordingTranscriber) -> asyncio.Server:
     access = Access(settings.serve)
     tls = tls_context(settings.serve)
     silent = set[web.RequestHandler]()
@@ -49,11 +49,11 @@ async def listen(settings: Settings, link: Link, scribe: Scribe) -> asyncio.Serv
     application.add_routes(
         [
             web.get("/", partial(_page, PAGE / "index.html")),
-            web.get("/v1/realtime", partial(socket.converse, settings, link, scribe)),
+            web.get("/v1/realtime", partial(socket.converse, settings, link, transcriber)),
             web.get("/v1/models", models.list_models),
             web.get(f"/v1/models/{models.MODEL['id']}", models.show_model),
             web.post("/v1/audio/speech", partial(speech.speak, link)),
-            web.post("/v1/audio/transcriptions", Transcriptions(settings.stt.language, scribe).create),
+            web.post("/v1/audio/transcriptions", Transcriptions(settings.stt.language, transcriber).create),
         ]
     )
     runner = web.AppRunner(application, handler_cancellation=True, access_log=None, keepalive_timeout=30)

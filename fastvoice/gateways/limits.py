@@ -1,6 +1,6 @@
 """What a client may ask of the daemon. `docs/serving.md` states these."""
 
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 MB = 1 << 20
 MOST_CONNECTIONS = 64  # to each address

@@ -6,18 +6,18 @@ import time
 from collections.abc import AsyncIterator
 
 from fastvoice.gateways.limits import Busy, checked_text
-from stages.audio import Samples
-from stages.errors import FastVoiceError
-from stages.mailbox import Mailbox
 from stages.messages import LOCAL, Message, serving
-from stages.seats import SEATS
-from stages.wiring import SUPERVISOR, Wires
+from stages.pipeline.mailbox import Mailbox
+from stages.pipeline.sessions import SLOTS
+from stages.pipeline.wiring import SUPERVISOR, Wires
+from stages.sound.audio import Samples
+from stages.support.errors import FastVoiceError
 
 
 class Conversation:
     def __init__(self, number: int, link: "Link") -> None:
         self.number = number
-        self.idle_since: float | None = None  # set while no client is connected, so that another may take its seat
+        self.idle_since: float | None = None  # set while no client is connected, so that another may take its slot
         self.is_open = True
         self._link = link
         self._turns = itertools.count(1)
@@ -84,16 +84,18 @@ class Link:
         self._bell = wires.bell
         self._mailbox = Mailbox(wires)
         self.send = self._mailbox.send
-        self._seats: dict[int, Conversation] = {}
+        self._slots: dict[int, Conversation] = {}
         self._serial = 0
         self._jobs: dict[int, asyncio.Future[str]] = {}
         asyncio.get_running_loop().add_reader(self._bell.read_fd, self._receive)
 
-    def open(self, protocol: str, address: str, manner: serving.Manner, rings: bool = False) -> Conversation:
-        seat = self._free_seat()
-        conversation = self._seats[seat] = Conversation(self._next_serial() * SEATS + seat, self)
+    def open(
+        self, protocol: str, address: str, reply_options: serving.ReplyOptions, rings: bool = False
+    ) -> Conversation:
+        slot = self._free_slot()
+        conversation = self._slots[slot] = Conversation(self._next_serial() * SLOTS + slot, self)
         conversation.send(serving.Join(protocol, address, rings))
-        conversation.send(serving.Adapt(manner))
+        conversation.send(serving.Adapt(reply_options))
         return conversation
 
     async def recognise(self, samples: Samples) -> str:
@@ -110,22 +112,22 @@ class Link:
         self._serial = max(self._serial + 1, int(1000 * time.monotonic()))
         return self._serial
 
-    def _free_seat(self) -> int:
-        taken = {seat: held for seat, held in self._seats.items() if held.is_open}
-        if free := set(range(SEATS)) - {LOCAL, *taken}:
+    def _free_slot(self) -> int:
+        taken = {slot: held for slot, held in self._slots.items() if held.is_open}
+        if free := set(range(SLOTS)) - {LOCAL, *taken}:
             return min(free)
-        if not (idle := [(held.idle_since, seat) for seat, held in taken.items() if held.idle_since]):
-            raise Busy(f"{SEATS - 1} conversations are open already; try again when one has ended")
-        seat = min(idle)[1]
-        taken[seat].close()
-        return seat
+        if not (idle := [(held.idle_since, slot) for slot, held in taken.items() if held.idle_since]):
+            raise Busy(f"{SLOTS - 1} conversations are open already; try again when one has ended")
+        slot = min(idle)[1]
+        taken[slot].close()
+        return slot
 
     def _receive(self) -> None:
         self._bell.clear()
         self._mailbox.flush()
         for _, message in self._mailbox.receive():
             waiting = {job: text for job, text in self._jobs.items() if not text.done()}
-            held = self._seats.get(message.conversation % SEATS)
+            held = self._slots.get(message.conversation % SLOTS)
             if isinstance(message, serving.Recognised) and message.job in waiting:
                 if message.error:
                     waiting[message.job].set_exception(FastVoiceError(message.error))

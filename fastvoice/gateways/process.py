@@ -11,12 +11,12 @@ from typing import NoReturn
 import uvloop
 
 from fastvoice.gateways.link import Link
-from fastvoice.gateways.scribe import Scribe
-from stages.actor import HEARTBEAT_S
-from stages.errors import FastVoiceError
+from fastvoice.gateways.transcriber import RecordingTranscriber
 from stages.messages.health import Problem, Ready
-from stages.settings import Settings
-from stages.wiring import SUPERVISOR, Wires
+from stages.pipeline.actor import HEARTBEAT_S
+from stages.pipeline.wiring import SUPERVISOR, Wires
+from stages.support.errors import FastVoiceError
+from stages.support.settings import Settings
 
 RETRY_S = 2
 _LIBC = ctypes.CDLL(None)
@@ -57,16 +57,16 @@ class Gateway:
                 link.send(SUPERVISOR, Problem(problem))
 
     def _listeners(self, link: Link) -> dict[str, Listen]:
-        serve, scribe = self._settings.serve, Scribe(link, self._settings)
+        serve, transcriber = self._settings.serve, RecordingTranscriber(link, self._settings)
         listeners: dict[str, Listen] = {}
         if serve.http:
             from fastvoice.gateways import http
 
-            listeners[serve.http] = partial(http.listen, self._settings, link, scribe)
+            listeners[serve.http] = partial(http.listen, self._settings, link, transcriber)
         if serve.wyoming:
             from fastvoice.gateways.wyoming.server import WyomingServer
 
-            wyoming = WyomingServer(self._settings, link, scribe)
+            wyoming = WyomingServer(self._settings, link, transcriber)
             listeners[serve.wyoming] = wyoming.listen
             self._refusals = lambda: wyoming.admission.problem
         return listeners

@@ -12,23 +12,23 @@ from fastvoice import config as configuration
 from fastvoice import models
 from fastvoice.dialogue.history import History
 from fastvoice.storage.clocks import uptime_s
-from stages.audio import Blocks, Samples
-from stages.errors import BadInput
-from stages.floor import Floor, Mark
-from stages.language import load_language
 from stages.llm.backend import load_backend
 from stages.llm.rewind import finish
 from stages.llm.writer import note_q_end
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Ended, Speech, Transcript
 from stages.messages.writing import Exchange
+from stages.pipeline.floor import Floor, Mark
+from stages.sound.audio import Blocks, Samples
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
-from stages.tts.chunker import ends_sentence
-from stages.tts.markup import Visible
-from stages.vad.ear import Ear
+from stages.support.errors import BadInput
+from stages.text.chunker import ends_sentence
+from stages.text.language import load_language
+from stages.text.markup import Visible
 from stages.vad.engines import SmartTurn
 from stages.vad.segmenter import FRAME, FRAME_S
+from stages.vad.session import VadSession
 from stages.vad.sources import Frame
 from stages.vad.turn_rule import hears_sound
 
@@ -56,12 +56,12 @@ class Listener:
         )
         self._responder = load_backend(ready.llm, self._language, on_news=lambda: None, on_problem=lambda _: None)
         self._smart_turn = SmartTurn(Path(ready.turn.model)) if hears_sound(ready.turn) else None
-        self._ear = Ear(ready, self._floor, self._judge if self._smart_turn else None, self._take)
+        self._session = VadSession(ready, self._floor, self._judge if self._smart_turn else None, self._take)
         self.start()
 
     def start(self) -> None:
         """Begin a turn."""
-        self._ear.break_off("a new turn was started", settle_s=0)
+        self._session.break_off("a new turn was started", settle_s=0)
         self.transcript = ""
         self._blocks = Blocks(FRAME)
         self._ended = False
@@ -75,12 +75,12 @@ class Listener:
         for block in self._blocks(_as_samples(frame)):
             if not self._ended:
                 self._heard_s += FRAME_S
-                self._ear.hear(Frame(block, self._heard_s))
+                self._session.hear(Frame(block, self._heard_s))
         return self._ended
 
     def finish(self) -> Iterator[str]:
         """Yield the reply's text as it is written. This ends the turn if it has not ended yet."""
-        self._ear.turn_taker.end_turn()
+        self._session.turn_taker.end_turn()
         self._ended = True
         if not self.transcript:
             return

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from stages.audio import RATE_HZ, Samples
+from stages.sound.audio import RATE_HZ, Samples
 
 
 class Mixer:

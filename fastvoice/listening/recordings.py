@@ -15,8 +15,8 @@ import numpy as np
 
 from fastvoice.listening.mixing import Mixer
 from fastvoice.listening.soundtrack import LONGEST_GAP_S, Part, Soundtrack, main_track
-from stages.audio import RATE_HZ, SILENCE, Samples
-from stages.errors import BadInput
+from stages.sound.audio import RATE_HZ, SILENCE, Samples
+from stages.support.errors import BadInput
 
 LONGEST_QUESTION_S = 120
 MOST_PIPED_MIB = 4096

@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.listening.subtitles import LINE_CHARACTERS, LONGEST_CUE_S, MOST_LINES, Segment, fits_one_cue
-from stages.audio import RATE_HZ, Blocks, Centring, Samples
-from stages.errors import BadInput
-from stages.language import load_language
-from stages.settings import Settings
+from stages.sound.audio import RATE_HZ, Blocks, Centring, Samples
 from stages.stt.cleanup import clean
 from stages.stt.engines import load_recogniser
 from stages.stt.window import quietest_point
+from stages.support.errors import BadInput
+from stages.support.settings import Settings
+from stages.text.language import load_language
 from stages.vad.engines import Silero
 from stages.vad.segmenter import ABOVE_NOISE_DB, BELOW_PEAK_DB, FRAME, FRAME_S, PRE_ROLL_FRAMES, Segmenter
 

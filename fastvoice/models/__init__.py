@@ -12,12 +12,12 @@ from fastvoice.config import Config, Table
 from fastvoice.config.serving import check_files
 from fastvoice.models import failures, hub, kokoro, locate, smart_turn
 from fastvoice.storage import paths
-from stages.errors import BadInput
-from stages.files import user_path
-from stages.network import is_this_machine, read_token
-from stages.settings import ONLY_MODEL, Settings, has_few_cores
+from stages.pipeline.wiring import GATEWAY, STAGES
+from stages.support.errors import BadInput
+from stages.support.files import user_path
+from stages.support.network import is_this_machine, read_token
+from stages.support.settings import ONLY_MODEL, Settings, has_few_cores
 from stages.vad.turn_rule import hears_sound
-from stages.wiring import GATEWAY, STAGES
 
 WAKE_WORDS = ("alexa", "hey_jarvis", "hey_mycroft", "hey_rhasspy", "okay_nabu")
 # A server does not wait its turn, and cannot be stopped while it reads. So it gets a core, and fewer guesses.

@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from fastvoice.storage import paths
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 VERSIONS = {"llama_gguf": 1, "piper_cut": 1, "whisper_onnx": 4}  # raise one when its output changes
 PROGRESS_EVERY_S = 5
@@ -83,7 +83,7 @@ def _convert(converter: str, source: Path, target: Path, name: str) -> None:
                 log.info("Converting %s: %.0f s", name, time.monotonic() - started)
     if process.returncode:
         shutil.rmtree(partial)
-        cause = errors.strip().rpartition("\n")[2].removeprefix("stages.errors.BadInput: ") or "out of memory?"
+        cause = errors.strip().rpartition("\n")[2].removeprefix("stages.support.errors.BadInput: ") or "out of memory?"
         may_pass = process.returncode == os.EX_TEMPFAIL or process.returncode < 0  # killed, as for lack of memory
         raise (FastVoiceError if may_pass else BadInput)(f"cannot convert {name}: {cause}")
     sizes = {file.name: file.stat().st_size for file in partial.iterdir()}

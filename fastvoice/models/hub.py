@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fastvoice.models import receipts
 from fastvoice.models.revisions import PINNED
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 NEWEST = "main"
 REFUSALS = (401, 403, 404, 410, 451)  # the hub says 401 of a repository that does not exist

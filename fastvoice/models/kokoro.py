@@ -11,7 +11,7 @@ from pathlib import Path
 from fastvoice.config.checks import nearest
 from fastvoice.models import hub
 from fastvoice.storage import paths
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 from stages.tts.voice import KOKORO_MANIFEST
 
 PREFIX = "kokoro:"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvoice.models.weights import read_json, read_weights
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 Q8 = gguf.GGMLQuantizationType.Q8_0
 

@@ -7,11 +7,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from fastvoice.config import APPLE_SILICON
-from fastvoice.dialogue.routing.meanings import MODEL_FILE, TOKENIZER_FILE
 from fastvoice.models import hub, kokoro, smart_turn
 from fastvoice.models.conversion import converted
-from stages.errors import BadInput, FastVoiceError
-from stages.files import user_path
+from stages.support.errors import BadInput, FastVoiceError
+from stages.support.files import user_path
+from stages.text.embeddings import MODEL_FILE, TOKENIZER_FILE
 
 VOICES = "rhasspy/piper-voices"
 HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:](.+\.gguf))?")

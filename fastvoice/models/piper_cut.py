@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 from onnx.utils import Extractor
 
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 
 def _save_simplified(model: onnx.ModelProto, path: Path) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fastvoice.models import receipts
-from stages.errors import FastVoiceError
+from stages.support.errors import FastVoiceError
 
 
 def remove_download(name: str) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fastvoice.models import hub
 from fastvoice.storage import paths
-from stages.errors import FastVoiceError
+from stages.support.errors import FastVoiceError
 
 REPOSITORY = "pipecat-ai/smart-turn-v3"
 FILE = "smart-turn-v3.2-cpu.onnx"

@@ -12,24 +12,25 @@ from fastvoice.announcements import Alarm
 from fastvoice.dialogue import events, report
 from fastvoice.dialogue.machine import Dialogue
 from fastvoice.dialogue.recovery import depends_on
-from fastvoice.dialogue.routing import Router
 from fastvoice.dialogue.turn import Outcome, Phase, Turn
 from fastvoice.models import Prepared
-from fastvoice.runtime.guests import Guests
+from fastvoice.runtime.remote_conversations import RemoteConversations
+from fastvoice.runtime.routing import make_router
 from fastvoice.runtime.supervisor import Supervisor
 from fastvoice.runtime.tasks import Tasks
+from fastvoice.runtime.toolbox import ToolRunner
+from fastvoice.runtime.vocabulary import expected_words
+from fastvoice.skills import Skills
+from fastvoice.skills.voice import tools as voice
 from fastvoice.storage.clocks import SleepMeter
-from fastvoice.tools.skills import Skills, voice
-from fastvoice.tools.toolbox import ToolRunner
-from fastvoice.tools.vocabulary import expected_words
-from stages.faults import trace_of
-from stages.language import load_language
+from fastvoice.understanding.language import load_request_language
 from stages.messages import LOCAL, Message
 from stages.messages.health import Faulted, Problem
 from stages.messages.hearing import Ended, Expect, Microphone
 from stages.messages.serving import RecogniserLost
 from stages.messages.writing import ToolCall
-from stages.wiring import GATEWAY, STAGES
+from stages.pipeline.wiring import GATEWAY, STAGES
+from stages.support.faults import trace_of
 
 TICK_S = 0.5
 TIDY_EVERY_S = 60
@@ -44,16 +45,16 @@ class Assistant:
     def __init__(self, prepared: Prepared, stages: Collection[str] = STAGES) -> None:
         self.prepared = prepared
         self.settings = prepared.settings
-        self.language = load_language()
+        self.language = load_request_language()
         self.supervisor = Supervisor(self.settings, self, stages)
         self.tasks = Tasks()
         self.skills = Skills(self.settings.tts)
         self.tools = ToolRunner(self.settings.tools, self.skills, self._share_tools)
-        self.router = Router(self.settings.tools, self.language, self.skills)
+        self.router = make_router(self.settings.tools, self.skills)
         self.dialogues: dict[int, Dialogue] = {}
         self.latencies_ms: dict[int, deque[dict[str, float]]] = {}  # of each conversation's recent turns
         self.open_dialogue(LOCAL)
-        self.guests = Guests(self)
+        self.remotes = RemoteConversations(self)
         self.subscribers: list[Callable[[Notice], None]] = []
         self.problems: dict[str, str] = {}  # with a device, by stage
         self.rings_alarms: Callable[[], bool] = lambda: False
@@ -146,7 +147,7 @@ class Assistant:
     def on_fault(self, stage: str, cause: str) -> None:
         self.problems.pop(stage, None)
         if stage == GATEWAY:
-            self.guests.see_all_off()
+            self.remotes.close_all()
             self.publish("error", message=f"{stage} {cause}", turn_lost=False)
             return
         if stage == "stt":
@@ -172,7 +173,7 @@ class Assistant:
             self.tell(message.conversation, events.StageLost(stage, message.cause))
         elif stage == GATEWAY:
             try:
-                self.guests.handle(message)
+                self.remotes.handle(message)
             except Exception:  # no client may cost the messages that follow
                 log.exception("%s from the gateway failed", type(message).__name__)
         elif message.conversation in self.dialogues:
@@ -199,8 +200,8 @@ class Assistant:
                 self._carry_out(conversation, action)
             except Exception:  # nor may one action cost the rest
                 log.exception("%s failed", type(action).__name__)
-        if guest := self.guests.get(conversation):
-            guest.narrate()
+        if remote := self.remotes.get(conversation):
+            remote.narrate()
 
     def _carry_out(self, conversation: int, action: events.Action) -> None:
         match action:
@@ -224,8 +225,8 @@ class Assistant:
                 self._finish(conversation, action.turn)
 
     def _finish(self, conversation: int, turn: Turn) -> None:
-        if guest := self.guests.get(conversation):
-            guest.finish(turn)
+        if remote := self.remotes.get(conversation):
+            remote.finish(turn)
         if over := self._awaited.pop(turn, None):
             over.set()
         if turn.is_question and turn.outcome is Outcome.ANSWERED:
@@ -240,8 +241,8 @@ class Assistant:
     async def _run_tool(self, conversation: int, action: events.RunTool) -> None:
         for replaced in action.replaces:
             await self.tools.undo(replaced)
-        if (guest := self.guests.get(conversation)) and guest.runs(action.call):
-            ok, result = await guest.call(action.call, self.settings.tools.timeout_s)
+        if (remote := self.remotes.get(conversation)) and remote.runs(action.call):
+            ok, result = await remote.call(action.call, self.settings.tools.timeout_s)
         else:
             ok, result = await self.tools.run(action.call, conversation, action.earlier)
         self._share_tune()
@@ -271,7 +272,7 @@ class Assistant:
 
     def _pass_time(self, due: list[Alarm] | None, slept_s: float) -> None:
         has_voice = self.supervisor.is_up("tts")
-        clients = self.guests.that_can_ring if has_voice else []  # a tone sounds only here
+        clients = self.remotes.that_can_ring if has_voice else []  # a tone sounds only here
         for conversation in self.dialogues:
             here = due and [alarm for alarm in due if alarm.rings_in(clients) == conversation]
             self.tell(conversation, events.Tick(here, slept_s, has_voice))
@@ -283,7 +284,7 @@ class Assistant:
 
     def _share_tools(self) -> None:
         self.router.use_tools(self.tools.specs, self.tools.house)
-        self.guests.share_tools()
+        self.remotes.share_tools()
         self._share_vocabulary()
 
     def _share_vocabulary(self) -> None:

@@ -19,19 +19,18 @@ from fastvoice.gateways.control.protocol import OtherSettings, Request
 from fastvoice.gateways.control.server import Server
 from fastvoice.runtime import instance, overview
 from fastvoice.runtime.assistant import Assistant, Notice
+from fastvoice.runtime.describe import describe_tools
+from fastvoice.runtime.latency import Records
 from fastvoice.runtime.microphone import MicrophoneKeeper, follow_devices
 from fastvoice.runtime.process import StageProcess
 from fastvoice.runtime.requests import HEARING, SPEAKING, Requests, perform
 from fastvoice.runtime.retrying import retry_s
 from fastvoice.runtime.standby import Standby
 from fastvoice.storage import paths
-from fastvoice.storage.latency import Records
-from fastvoice.tools.describe import describe_tools
-from fastvoice.tools.skills import units
-from stages.errors import FastVoiceError
 from stages.messages.hearing import Listen
-from stages.settings import Settings
-from stages.wiring import GATEWAY, STAGES
+from stages.pipeline.wiring import GATEWAY, STAGES
+from stages.support.errors import FastVoiceError
+from stages.support.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -106,10 +105,8 @@ class Daemon:
             self._running = assistant, Requests(assistant)
             self._failure = None
             self._adopt(assistant)
-            assistant.guests.overview = lambda: overview.for_the_page(self._status())
+            assistant.remotes.overview = lambda: overview.for_the_page(self._status())
             assistant.tasks.supervise("keeping the microphone", lambda: self._keeper.keep(assistant))
-            if assistant.settings.tools.enabled:
-                await asyncio.to_thread(units.load_registry)  # so that the first conversion does not wait
             await asyncio.Future()
 
     def _adopt(self, assistant: Assistant) -> None:

@@ -12,7 +12,7 @@ import psutil
 from msgspec import Meta, Struct
 
 from fastvoice.storage import paths
-from stages.errors import FastVoiceError
+from stages.support.errors import FastVoiceError
 
 CHILDREN_FILE = "children.json"
 

@@ -7,19 +7,20 @@ from typing import Any
 from fastvoice.dialogue.turn import Phase
 from fastvoice.gateways.control.client import Conversation, Status
 from fastvoice.runtime.assistant import Assistant
+from fastvoice.runtime.latency import summary
+from fastvoice.skills.alarms import entries as alarms
+from fastvoice.skills.effects import State
+from fastvoice.skills.timers import tools as timers
 from fastvoice.storage.files import Files
-from fastvoice.storage.latency import summary
-from fastvoice.tools.skills import alarms, timers
-from fastvoice.tools.skills.common import State
 
 
 def conversations(assistant: Assistant) -> list[Conversation]:
     found = []
     for number, dialogue in assistant.dialogues.items():
-        guest = assistant.guests.get(number)
+        remote = assistant.remotes.get(number)
         phases = {turn.phase for turn in dialogue.open_turns}
         state = "hearing" if Phase.HEARING in phases else "answering" if phases else "idle"
-        protocol, address = (guest.joined.protocol, guest.joined.address) if guest else ("local", "")
+        protocol, address = (remote.joined.protocol, remote.joined.address) if remote else ("local", "")
         found.append(Conversation(id=number, protocol=protocol, address=address, state=state))
     return found
 

@@ -11,8 +11,8 @@ import msgspec
 import psutil
 
 from fastvoice.runtime.retrying import retry_s
-from stages.errors import FastVoiceError
-from stages.wiring import Launch, Vitals
+from stages.pipeline.wiring import Launch, Vitals
+from stages.support.errors import FastVoiceError
 
 BACKOFF_S = (0, 0.25, 0.5, 1, 2, 4)  # one more failure in a row is a crash loop
 HEALTHY_AFTER_S = 60

@@ -11,10 +11,10 @@ from fastvoice.gateways.control.protocol import Request
 from fastvoice.gateways.limits import checked_text
 from fastvoice.listening.recordings import read_question
 from fastvoice.runtime.assistant import Assistant
-from stages.audio import Samples
-from stages.errors import BadInput, FastVoiceError
 from stages.messages.speaking import Output
-from stages.tts.chunker import Chunker
+from stages.sound.audio import Samples
+from stages.support.errors import BadInput, FastVoiceError
+from stages.text.chunker import Chunker
 
 MOST_WAITING = 8
 ATTEMPTS = 3

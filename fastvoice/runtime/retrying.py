@@ -1,6 +1,6 @@
 """How long to wait before trying again what has failed outright."""
 
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 RETRY_S = (2, 4, 8, 15, 30)
 # A setting stays bad until `restart`, but a disk that is not mounted yet, or too little memory, can look like one.

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from fastvoice.models import Prepared
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.tasks import Tasks
-from stages.settings import Settings
+from stages.support.settings import Settings
 
 AFTER_S = 2  # a usual start is over sooner, and so pays for no second process
 

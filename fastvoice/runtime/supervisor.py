@@ -9,12 +9,12 @@ from typing import Protocol, Self
 
 from fastvoice.runtime.process import StageProcess
 from ringbuf import Pool, Ring
-from stages.errors import BadInput, FastVoiceError
-from stages.mailbox import Mailbox
 from stages.messages import Message
 from stages.messages.health import Failed, Raised, Ready
-from stages.settings import Settings
-from stages.wiring import GATEWAY, STAGES, SUPERVISOR, Launch, Layout, Wires
+from stages.pipeline.mailbox import Mailbox
+from stages.pipeline.wiring import GATEWAY, STAGES, SUPERVISOR, Launch, Layout, Wires
+from stages.support.errors import BadInput, FastVoiceError
+from stages.support.settings import Settings
 
 TICK_S = 0.25
 SUSPENDED_AFTER_S = 2

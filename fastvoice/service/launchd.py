@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fastvoice.service.manager import Manager, environment, run, service_name
 from fastvoice.storage import paths
-from stages.errors import FastVoiceError
+from stages.support.errors import FastVoiceError
 
 NOT_LOADED = (3, 113)
 STILL_UNLOADING = 5

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from fastvoice.storage import paths
-from stages.errors import FastVoiceError
+from stages.support.errors import FastVoiceError
 
 # What decides where files are found. PATH lets tool servers find Homebrew, which launchd's lacks.
 _INHERITED = ("PATH", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME")

@@ -53,7 +53,9 @@ class Files:
             self._unsaved[format.name] = list(entries)
 
     def copies_set_aside(self) -> list[Path]:
-        return sorted(paths.state_dir().glob(f"*.{SET_ASIDE}"))
+        with contextlib.suppress(OSError):  # `status` must work even with no descriptor to spare
+            return sorted(paths.state_dir().glob(f"*.{SET_ASIDE}"))
+        return []
 
     def _read_or_mend(self, format: Format[E]) -> list[E]:
         with contextlib.suppress(*_DAMAGE):

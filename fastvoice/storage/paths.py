@@ -7,8 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
-from stages.errors import FastVoiceError
-from stages.files import user_path
+from stages.support.errors import FastVoiceError
+from stages.support.files import user_path
 
 LONGEST_SOCKET_PATH = 100  # macOS allows 104 bytes
 

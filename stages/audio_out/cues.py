@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stages.audio import Samples
+from stages.sound.audio import Samples
 
 # Pitches in Hz, seconds for each, and loudness.
 _CUES = {

@@ -4,18 +4,18 @@ import gc
 import time
 from collections.abc import Callable
 
-from stages.actor import BUSY, IDLE
-from stages.audio import Samples
+from stages.audio_out.buffer import PlaybackBuffer
 from stages.audio_out.cues import tone
-from stages.audio_out.reply import Replies, Reply
+from stages.audio_out.playback import Playback, Replies
 from stages.audio_out.sinks import Clock, Sink, write_wav
-from stages.audio_out.tape import Tape
-from stages.devices import RETRY_S, DeviceError
-from stages.floor import Floor, State
 from stages.messages import Message
 from stages.messages.health import Problem, Reopen
 from stages.messages.speaking import Cue, Output
-from stages.settings import AudioSettings
+from stages.pipeline.actor import BUSY, IDLE
+from stages.pipeline.floor import Floor, State
+from stages.sound.audio import Samples
+from stages.sound.devices import RETRY_S, DeviceError
+from stages.support.settings import AudioSettings
 
 WATCH_PLAYBACK_S = 0.02
 SPEAKER = Output()
@@ -26,14 +26,14 @@ class Player:
         self,
         settings: AudioSettings,
         floor: Floor,
-        open_speaker: Callable[[Tape], Sink],
+        open_speaker: Callable[[PlaybackBuffer], Sink],
         report: Callable[[Message], None],
     ) -> None:
         self._settings = settings
         self._floor = floor
         self._open_speaker = open_speaker
         self._report = report
-        self._tape = Tape(floor)
+        self._buffer = PlaybackBuffer(floor)
         self._replies = Replies(settings.lead_in_ms / 1000)
         self._sink: Sink | None = None
         self._output = SPEAKER  # what the sink serves
@@ -64,7 +64,7 @@ class Player:
         if not (sink := self._open(reply.output)):
             self._retire(reply, interrupted=True, error=self._problem)
             return BUSY
-        reply.load(self._tape, sink.rate_hz)
+        reply.load(self._buffer, sink.rate_hz)
         if self._floor.state(reply.epoch) is State.COMMITTED and reply.is_heard(time.monotonic()):
             self._retire(reply, interrupted=False)
             return BUSY
@@ -76,13 +76,13 @@ class Player:
 
     def _sound(self, cue: Cue) -> None:
         if any(reply.output.path for reply in self._replies.values()):
-            return  # the tape is the file's
+            return  # the buffer is the file's
         sink = self._open(SPEAKER)
         is_wanted = cue.name == "alarm" or (self._settings.cues and cue.name != "none")
         if sink and is_wanted:
-            self._tape.cue = tone(cue.name, sink.rate_hz)
+            self._buffer.cue = tone(cue.name, sink.rate_hz)
 
-    def _retire(self, reply: Reply, interrupted: bool, error: str = "") -> None:
+    def _retire(self, reply: Playback, interrupted: bool, error: str = "") -> None:
         played = reply.report(interrupted, self._floor)
         played.error = error
         if reply.output.path and self._floor.state(reply.epoch) is not State.DROPPED:
@@ -90,7 +90,7 @@ class Player:
         self._report(played)
         del self._replies[reply.epoch]  # last, so that an exception leaves its report owed
 
-    def _save(self, reply: Reply, interrupted: bool) -> str:
+    def _save(self, reply: Playback, interrupted: bool) -> str:
         """Returns why the file could not be written, or nothing."""
         earlier = self._in_file if reply.output.append else []
         sound = [*earlier, reply.sound(interrupted)]
@@ -107,7 +107,7 @@ class Player:
             self._close()
             self._output = output
         if not self._sink and output.path:
-            self._sink = Clock(self._tape, output.real_time)
+            self._sink = Clock(self._buffer, output.real_time)
         elif not self._sink:
             self._try_speaker()
         return self._sink
@@ -115,7 +115,7 @@ class Player:
     def _try_speaker(self) -> None:
         problem = ""
         try:
-            self._sink = self._open_speaker(self._tape)
+            self._sink = self._open_speaker(self._buffer)
         except DeviceError as error:
             problem = str(error)
         if problem != self._problem:
@@ -134,7 +134,7 @@ class Player:
             return
         self._sink.close()
         self._sink = None
-        self._tape.clear()
+        self._buffer.clear()
         for reply in list(self._replies.values()):
             if reply.track:  # its samples are at the old device's rate
                 self._retire(reply, interrupted=True, error="the speaker was changed during the reply")

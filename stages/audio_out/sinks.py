@@ -1,4 +1,4 @@
-"""What pulls sound from the tape: a speaker, or a clock that stands in for one."""
+"""What pulls sound from the buffer: a speaker, or a clock that stands in for one."""
 
 import threading
 import time
@@ -9,10 +9,10 @@ from typing import Protocol
 import numpy as np
 
 from ringbuf import Ring
-from stages.audio import SILENCE, Samples, to_pcm
-from stages.audio_out.tape import Tape
-from stages.devices import BLOCK_S, Stream
-from stages.taps import write_block
+from stages.audio_out.buffer import PlaybackBuffer
+from stages.pipeline.taps import write_block
+from stages.sound.audio import SILENCE, Samples, to_pcm
+from stages.sound.devices import BLOCK_S, Stream
 
 FILE_RATE_HZ = 22_050
 
@@ -26,17 +26,17 @@ class Sink(Protocol):
 
 
 class Speaker:
-    def __init__(self, name: str, tape: Tape, echo: Ring) -> None:
-        self._tape, self._echo = tape, echo
+    def __init__(self, name: str, buffer: PlaybackBuffer, echo: Ring) -> None:
+        self._buffer, self._echo = buffer, echo
         self._stream = Stream("output", name, self._play)
         self.rate_hz = self._stream.device.rate_hz
         self._stream.start()
 
     def _play(self, _: bytes, frames: int, latency_s: float, underflowed: bool) -> bytes:
         heard_at = time.monotonic() + latency_s
-        if underflowed and (track := self._tape.track) and track.played:
+        if underflowed and (track := self._buffer.track) and track.played:
             track.starved = True
-        block = self._tape.play(frames, heard_at, self.rate_hz).tobytes()
+        block = self._buffer.play(frames, heard_at, self.rate_hz).tobytes()
         write_block(self._echo, block, self.rate_hz, heard_at)  # fills up only while nobody listens
         return block
 
@@ -52,18 +52,18 @@ class Clock:
 
     rate_hz = FILE_RATE_HZ
 
-    def __init__(self, tape: Tape, real_time: bool) -> None:
+    def __init__(self, buffer: PlaybackBuffer, real_time: bool) -> None:
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._tick, args=(tape, real_time), daemon=True)
+        self._thread = threading.Thread(target=self._tick, args=(buffer, real_time), daemon=True)
         self._thread.start()
 
-    def _tick(self, tape: Tape, real_time: bool) -> None:
+    def _tick(self, buffer: PlaybackBuffer, real_time: bool) -> None:
         frames, due = int(self.rate_hz * BLOCK_S), time.monotonic()
         while not self._closed.wait(due - time.monotonic()):
             for _ in range(1 if real_time else 50):
-                tape.play(frames, time.monotonic(), self.rate_hz)
-                if not real_time and tape.track:
-                    tape.track.starved = False
+                buffer.play(frames, time.monotonic(), self.rate_hz)
+                if not real_time and buffer.track:
+                    buffer.track.starved = False
             due = max(due + frames / self.rate_hz, time.monotonic() - BLOCK_S)
 
     def check(self) -> None:

@@ -4,40 +4,40 @@ from collections import deque
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from stages.actor import BUSY, IDLE, Actor
-from stages.floor import State
-from stages.language import load_language
 from stages.llm.backend import load_backend
-from stages.llm.desk import Desk, Request
 from stages.llm.rewind import finish
+from stages.llm.session import LlmSession, Request
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem
 from stages.messages.serving import Leave
-from stages.seats import Seats
+from stages.pipeline.actor import BUSY, IDLE, Actor
+from stages.pipeline.floor import State
+from stages.pipeline.sessions import Sessions
+from stages.text.language import load_language
 
 
 class LlmActor(Actor):
     def load(self) -> None:
         self._problems = deque[str]()
         self._responder = load_backend(self.settings.llm, load_language(), self.wires.bell.ring, self._note_problem)
-        self._desks = Seats(self._open_desk, release=Desk.close)
+        self._sessions = Sessions(self._open_session, release=LlmSession.close)
 
-    def _open_desk(self, conversation: int) -> Desk:
+    def _open_session(self, conversation: int) -> LlmSession:
         responder = self._responder if conversation == LOCAL else self._responder.for_another_conversation()
-        return Desk(responder, self.settings, self.floor(conversation), self.send)
+        return LlmSession(responder, self.settings, self.floor(conversation), self.send)
 
     def handle(self, message: Message) -> None:
         if isinstance(message, Leave):
-            self._desks.vacate(message.conversation)
-        elif isinstance(message, Request) and (desk := self._desks.get(message.conversation)):
-            desk.take(message)
+            self._sessions.vacate(message.conversation)
+        elif isinstance(message, Request) and (session := self._sessions.get(message.conversation)):
+            session.take(message)
 
     def is_awaited(self, conversation: int) -> bool:
-        return any(desk.is_awaited for held_by, desk in self._desks.items() if held_by == conversation)
+        return any(session.is_awaited for held_by, session in self._sessions.items() if held_by == conversation)
 
     def drop_work(self, conversation: int) -> None:
         """Its cache goes too, since a batch may have been read in part."""
-        self._desks.renew(conversation)
+        self._sessions.renew(conversation)
         fresh = self._responder.for_another_conversation()
         if conversation == LOCAL:
             self._responder = fresh
@@ -59,25 +59,25 @@ class LlmActor(Actor):
 
     def _waiting(self) -> list[int]:
         """The conversations that have a request, the most urgent first."""
-        ranks = {conversation: desk.rank for conversation, desk in self._desks.items() if desk.request}
+        ranks = {conversation: session.rank for conversation, session in self._sessions.items() if session.request}
         return sorted(ranks, key=ranks.__getitem__)
 
     def _advance(self, conversation: int) -> float:
-        desk = self._desks.get(conversation)
-        assert desk
-        others = [other for other in self._desks if other is not desk]
+        session = self._sessions.get(conversation)
+        assert session
+        others = [other for other in self._sessions if other is not session]
         is_alone = not any(other.is_busy for other in others)
-        with self._guard(desk, is_alone):
-            return desk.step(is_alone)
+        with self._guard(session, is_alone):
+            return session.step(is_alone)
         return BUSY  # it was overtaken
 
-    def _guard(self, desk: Desk, is_alone: bool) -> AbstractContextManager[None]:
-        request = desk.request
-        if not request or desk.floor.state(request.epoch) is State.COMMITTED:
+    def _guard(self, session: LlmSession, is_alone: bool) -> AbstractContextManager[None]:
+        request = session.request
+        if not request or session.floor.state(request.epoch) is State.COMMITTED:
             return nullcontext()
 
         def pause_is_being_transcribed() -> bool:
-            return is_alone and not request.epoch and bool(desk.floor.epochs(State.DRAFT))
+            return is_alone and not request.epoch and bool(session.floor.epochs(State.DRAFT))
 
         return self.abortable(partial(_overtakes, request), gives_way=pause_is_being_transcribed)
 

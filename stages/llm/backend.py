@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from stages.errors import FastVoiceError
-from stages.language import Language
 from stages.llm.engine import load_engine
 from stages.llm.rewind import Steps
 from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
-from stages.settings import LlmSettings
+from stages.support.errors import FastVoiceError
+from stages.support.settings import LlmSettings
+from stages.text.language import Language
 
 POLL_S = 0.02
 
@@ -22,10 +22,10 @@ class ModelFailed(FastVoiceError):
         self.reply = reply
 
 
-class Reply:
+class Generation:
     """Iterating yields a piece of text for each step, perhaps an empty one; or None while it has to wait."""
 
-    def __init__(self, long_tokens: int, generate: Callable[["Reply"], Iterator[str | None]]) -> None:
+    def __init__(self, long_tokens: int, generate: Callable[["Generation"], Iterator[str | None]]) -> None:
         self.tokens: list[int] = []  # a server does not tell them
         self.length = 0  # in tokens
         self.ran_out = False  # of tokens, before the model had finished
@@ -65,9 +65,9 @@ class Backend(Protocol):
     def listen(self, question: str, may_end: bool) -> Steps[float | None]:
         """Read the question so far, and return q_end if it can be known. If it `may_end`, a reply follows at once."""
 
-    def reply(self, exchange: Exchange) -> Reply: ...
+    def reply(self, exchange: Exchange) -> Generation: ...
 
-    def expect_again(self, reply: Reply) -> None:
+    def expect_again(self, reply: Generation) -> None:
         """The reply to a longer question will probably begin as this one has."""
 
     def choose(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Steps[ToolCall | None]: ...

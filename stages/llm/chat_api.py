@@ -9,10 +9,10 @@ import aiohttp
 import msgspec
 from msgspec import Struct
 
-from stages.errors import BadInput
 from stages.llm.backend import ModelFailed
-from stages.network import bearer, read_token
-from stages.settings import ONLY_MODEL, LlmSettings
+from stages.support.errors import BadInput
+from stages.support.network import bearer, read_token
+from stages.support.settings import ONLY_MODEL, LlmSettings
 
 CONNECT_WITHIN_S = 3
 LONGEST_EXCUSE = 200

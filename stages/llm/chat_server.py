@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from stages.llm.backend import ModelFailed
 from stages.llm.chat_api import PROBE, Body, ChatApi, Delta, Refused
 from stages.llm.reasoning import Answer, Habit
-from stages.settings import LlmSettings
+from stages.support.settings import LlmSettings
 
 LOAD_WITHIN_S = 300  # a server may load its model at the first request, and gives that up if we leave
 AWAIT_WARMING_SHARE = 1 / 3  # of `llm.timeout_s`

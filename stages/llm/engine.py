@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from stages.settings import LlmSettings
+from stages.support.settings import LlmSettings
 
 BATCH_TOKENS = 64  # the most in one read; between reads the stage looks for newer work
 

@@ -9,10 +9,10 @@ import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
-from stages import aborting
-from stages.errors import BadInput, FastVoiceError
 from stages.llm.engine import BATCH_TOKENS, Logits, Vocabulary
-from stages.settings import LlmSettings, thread_count
+from stages.support import aborting
+from stages.support.errors import BadInput, FastVoiceError
+from stages.support.settings import LlmSettings, thread_count
 
 _BYTES = ctypes.POINTER(ctypes.c_uint8)
 _NO_CALLBACK = llama.ggml_abort_callback()

@@ -8,9 +8,9 @@ import mlx_lm
 import numpy as np
 from mlx_lm.models import cache
 
-from stages import aborting
 from stages.llm.engine import Logits, Vocabulary
-from stages.settings import LlmSettings
+from stages.support import aborting
+from stages.support.settings import LlmSettings
 
 BUFFER_CACHE_BYTES = 256 << 20
 WORTH_A_PASS_TOKENS = 24

@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from stages.errors import BadInput
-from stages.language import Language
 from stages.llm.engine import Engine
 from stages.llm.reasoning import without_reasoning
 from stages.llm.tool_format import ToolFormat
 from stages.messages.writing import Exchange, ToolSpec
+from stages.support.errors import BadInput
+from stages.text.language import Language
 
 _CUT = "\ue000"  # stands where the user has not finished speaking
 

@@ -9,15 +9,15 @@ from typing import Any
 
 import msgspec
 
-from stages.language import Language
-from stages.llm.backend import POLL_S, ModelFailed, Reply
+from stages.llm.backend import POLL_S, Generation, ModelFailed
 from stages.llm.chat_api import Body, Function, Refused
 from stages.llm.chat_server import ChatServer
 from stages.llm.rewind import Steps
 from stages.llm.tool_format import with_instructions
 from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
-from stages.settings import LlmSettings
-from stages.tts.markup import Visible
+from stages.support.settings import LlmSettings
+from stages.text.language import Language
+from stages.text.markup import Visible
 
 REASONING_TOKENS = 2000  # some models cannot be told not to reason, and a server counts that too
 MOST_TOKENS_BEFORE_CALL = 50
@@ -63,10 +63,10 @@ class RemoteResponder:
             self._server.warm(self._chat(Exchange(question, "")))
         yield 0
 
-    def reply(self, exchange: Exchange) -> Reply:
-        return Reply(self._settings.max_tokens, partial(self._generate, exchange))
+    def reply(self, exchange: Exchange) -> Generation:
+        return Generation(self._settings.max_tokens, partial(self._generate, exchange))
 
-    def expect_again(self, reply: Reply) -> None:
+    def expect_again(self, reply: Generation) -> None:
         """A server cannot be given a guess to check."""
 
     def choose(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Steps[ToolCall | None]:
@@ -81,7 +81,7 @@ class RemoteResponder:
     def cache_bytes(self) -> int:
         return 0
 
-    def _generate(self, exchange: Exchange, reply: Reply) -> Iterator[str | None]:
+    def _generate(self, exchange: Exchange, reply: Generation) -> Iterator[str | None]:
         most_tokens = 2 * self._settings.max_tokens
         visible = Visible()
         written = ""

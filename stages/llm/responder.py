@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stages.errors import BadInput
-from stages.language import Language
-from stages.language.words import left_open
-from stages.llm.backend import Reply
+from stages.llm.backend import Generation
 from stages.llm.cache import Cache
 from stages.llm.engine import Engine, Logits
 from stages.llm.prompt import Prompt
 from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, finish
 from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
-from stages.settings import LlmSettings
+from stages.support.errors import BadInput
+from stages.support.settings import LlmSettings
+from stages.text.language import Language
+from stages.text.words import left_open
 
 if TYPE_CHECKING:
     from stages.llm.grammar import CallDecoder
@@ -101,11 +101,11 @@ class Responder:
             yield from self._reader.seek(whole, also_after=[len(tokens), *range(len(closed), len(whole))])
         return self._q_end((yield from self._reader.scores_after(tokens, keeping_from=len(tokens))))
 
-    def expect_again(self, reply: Reply) -> None:
+    def expect_again(self, reply: Generation) -> None:
         self._guess = reply.tokens[:-1][:MOST_GUESSED_TOKENS]  # the last is only ever predicted
 
-    def reply(self, exchange: Exchange) -> Reply:
-        return Reply(self._settings.max_tokens, partial(self._generate, exchange))
+    def reply(self, exchange: Exchange) -> Generation:
+        return Generation(self._settings.max_tokens, partial(self._generate, exchange))
 
     def choose(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Steps[ToolCall | None]:
         """The model sees only these tools and the question. Unless it `must_pick`, its first token decides."""
@@ -131,7 +131,7 @@ class Responder:
     def cache_bytes(self) -> int:
         return self.engine.cache_bytes()
 
-    def _generate(self, exchange: Exchange, reply: Reply) -> Iterator[str]:
+    def _generate(self, exchange: Exchange, reply: Generation) -> Iterator[str]:
         while len(prompt := self._prompt.closed(self._history, exchange)) > self._budget and self._history:
             del self._history[0]
         if len(prompt) > self._budget:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from stages.language import Language
 from stages.messages.writing import ToolCall, ToolSpec
+from stages.text.language import Language
 
 _TAG = "<tool_call>"
 _SAMPLES = {"boolean": True, "array": [], "object": {}, "string": "Paris"}

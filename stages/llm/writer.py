@@ -4,16 +4,16 @@ import time
 
 from msgspec.structs import replace
 
-from stages.floor import Floor, Mark, State
-from stages.language import Language
 from stages.llm.backend import POLL_S, Backend, ModelFailed
 from stages.llm.rewind import Steps
-from stages.mailbox import Send
 from stages.messages.speaking import Chunk, End
 from stages.messages.writing import Write, Wrote
-from stages.settings import Settings, has_few_cores
-from stages.tts.chunker import Chunker, Phrase, ends_sentence
-from stages.wiring import SUPERVISOR
+from stages.pipeline.floor import Floor, Mark, State
+from stages.pipeline.mailbox import Send
+from stages.pipeline.wiring import SUPERVISOR
+from stages.support.settings import Settings, has_few_cores
+from stages.text.chunker import Chunker, Phrase, ends_sentence
+from stages.text.language import Language
 
 
 class Sentences:

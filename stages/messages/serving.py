@@ -11,7 +11,7 @@ from stages.messages.writing import Exchange, ToolCall, ToolSpec
 LINE_RATE_HZ = 24_000  # of the sound that goes to a client
 
 
-class Manner(Struct, frozen=True):
+class ReplyOptions(Struct, frozen=True):
     """How a client wants to be answered."""
 
     output: Output = Output()
@@ -34,7 +34,7 @@ class Leave(Message):
 
 
 class Adapt(Message):
-    manner: Manner
+    reply_options: ReplyOptions
 
 
 class Ask(Message):

@@ -13,7 +13,9 @@ class ToolSpec(Struct):
     schema: dict[str, Any]
     changes: bool = True
     templates: list[str] = []
+    examples: list[str] = []
     built_in: bool = False  # and so whatever it changes can be undone
+    destroys: bool = False  # as far as is known
     server: str = ""
     instructions: str = ""  # its server's
 

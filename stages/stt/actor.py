@@ -6,24 +6,24 @@ from functools import partial
 
 import numpy as np
 
-from stages.actor import BUSY, IDLE, Actor
-from stages.audio import RATE_HZ, from_bytes
-from stages.faults import cause_of
-from stages.language import load_language
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Expect, Speech
 from stages.messages.serving import Leave, Recognise, Recognised
-from stages.seats import Seats
+from stages.pipeline.actor import BUSY, IDLE, Actor
+from stages.pipeline.sessions import Sessions
+from stages.pipeline.wiring import GATEWAY
+from stages.sound.audio import RATE_HZ, from_bytes
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
 from stages.stt.vocabulary import Vocabulary
-from stages.wiring import GATEWAY
+from stages.support.faults import cause_of
+from stages.text.language import load_language
 
 
 class SttActor(Actor):
     def load(self) -> None:
         self._recogniser = load_recogniser(self.settings.stt)
-        self._transcribers = Seats(self._open_transcriber)
+        self._transcribers = Sessions(self._open_transcriber)
         self._passages = deque[Recognise]()
 
     def _open_transcriber(self, _: int) -> Transcriber:

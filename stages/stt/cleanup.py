@@ -3,8 +3,8 @@
 import re
 from difflib import SequenceMatcher
 
-from stages.language import Language
-from stages.language.words import words
+from stages.text.language import Language
+from stages.text.words import words
 
 _ANNOTATION = re.compile(r"\[[^\]]*\]?|\([^)]*\)?|\*[^*]*\*|[♪♫]+|<unk>")
 _LOOP = re.compile(r"\b((?:[^\W\d][\w']*[\W_]+){1,12}?)\1{3,}", re.IGNORECASE)

@@ -5,7 +5,7 @@ import re
 
 from rapidfuzz.distance import Levenshtein
 
-from stages.phonemes import phonemiser
+from stages.sound.phonemes import phonemiser
 
 CACHED_WORDS = 4096
 SHORTEST_PART_LETTERS = 3  # of a compound such as "mudroom"

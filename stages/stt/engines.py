@@ -5,13 +5,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from stages.audio import RATE_HZ, Samples, levelled
-from stages.errors import BadInput
-from stages.language import load_language
-from stages.settings import SttSettings, thread_count
+from stages.sound.audio import RATE_HZ, Samples, levelled
 from stages.stt.dictionary import load_dictionary
 from stages.stt.vocabulary import Vocabulary
 from stages.stt.whisper import OnnxWhisper
+from stages.support.errors import BadInput
+from stages.support.settings import SttSettings, thread_count
+from stages.text.language import load_language
 
 MLX_CACHE_BYTES = 256 << 20
 

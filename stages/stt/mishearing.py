@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from stages.language.meaning import Role
 from stages.stt.dictionary import distance, opening, run_together
+from stages.text.lexicon import Role
 
 # The share of its sounds that may differ: alone, and beside a word of the name that was heard right.
 FOR_NO_WORD = 0.2, 0.3

@@ -10,11 +10,11 @@ from itertools import product
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from stages.language import Language
-from stages.language.meaning import Role
-from stages.language.words import words
 from stages.stt.dictionary import CACHED_WORDS, Dictionary, blurred
 from stages.stt.mishearing import Clues, Difference, Term, Terms, is_mishearing, sounds_of
+from stages.text.language import Language
+from stages.text.lexicon import Role
+from stages.text.words import words
 
 SHORTEST_NAME_LETTERS = 6
 MOST_SPAN_WORDS = 6

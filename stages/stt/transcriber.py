@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from stages.audio import from_bytes
-from stages.floor import Clock
-from stages.language import Language
 from stages.messages.hearing import Checkpoint, Speech, Transcript
+from stages.pipeline.floor import Clock
+from stages.sound.audio import from_bytes
 from stages.stt.cleanup import without_wake_word
 from stages.stt.engines import Recogniser
 from stages.stt.window import Window
+from stages.text.language import Language
 
 
 class Transcriber:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from stages.language import Language
-from stages.language.meaning import Role
-from stages.language.words import words
 from stages.stt.dictionary import load_dictionary
 from stages.stt.respelling import Respeller
+from stages.text.language import Language
+from stages.text.lexicon import Role
+from stages.text.words import words
 
 MOST_NAMES_SHOWN = 8
 _TELLING = (Role.CONTENT, Role.ACTION)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stages.audio import RATE_HZ, Samples, levelled
-from stages.errors import BadInput
-from stages.language.words import words
-from stages.mel import WINDOW, log_mel
-from stages.onnx_session import open_session, run
+from stages.sound.audio import RATE_HZ, Samples, levelled
+from stages.sound.mel import WINDOW, log_mel
 from stages.stt.vocabulary import Vocabulary
+from stages.support.errors import BadInput
+from stages.support.onnx_session import open_session, run
+from stages.text.words import words
 
 MOST_TOKENS_PER_S = 8
 MOST_TOKENS, MOST_PROMPT_TOKENS = 220, 128
@@ -40,7 +40,7 @@ def _log_probability(logits: Samples, token: int) -> float:
     return float(logits[token] - highest - np.log(np.exp(logits - highest).sum()))
 
 
-class Reading(NamedTuple):
+class Decoding(NamedTuple):
     tokens: list[int]
     log_probabilities: list[float]  # of each, and of the end
 
@@ -62,8 +62,8 @@ class Search:
         self._guess = guess
         self.rows = self._read(opening + guess, offset=0, first_scored=len(opening) - 1)  # after each guessed token
 
-    def finish(self, limit: int, scored: bool) -> Reading:
-        rows, reading = self.rows, Reading([], [])
+    def finish(self, limit: int, scored: bool) -> Decoding:
+        rows, reading = self.rows, Decoding([], [])
         tokens = reading.tokens
         ahead = self._guess  # read already, and still to be confirmed
         while len(tokens) < limit:
@@ -135,13 +135,13 @@ class OnnxWhisper:
         self._previous = Pass(start, plain.tokens, cleared=tokens == plain.tokens)
         return self._text(tokens)
 
-    def _has_new_doubt(self, reading: Reading, previous: Pass) -> bool:
+    def _has_new_doubt(self, reading: Decoding, previous: Pass) -> bool:
         """About a word, and one that no earlier pass has cleared."""
         cleared = previous.tokens[:-2] if previous.cleared else []  # its last word may have been cut
         scored = zip(reading.tokens, reading.log_probabilities, strict=False)
         return any(score < UNSURE and token not in cleared and words(self._text([token])) for token, score in scored)
 
-    def _second_look(self, cross: list[Samples], plain: Reading, limit: int, vocabulary: Vocabulary) -> list[int]:
+    def _second_look(self, cross: list[Samples], plain: Decoding, limit: int, vocabulary: Vocabulary) -> list[int]:
         """With the vocabulary as a prompt. That reading wins only if it finds one of its words, and fits the sound."""
         heard = self._text(plain.tokens)
         prompt = self._tokenizer.encode(f" {vocabulary.prompt_for(heard)}", add_special_tokens=False).ids

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from stages.audio import RATE_HZ, SILENCE, Samples
-from stages.language import Language
-from stages.language.words import left_open, words
+from stages.sound.audio import RATE_HZ, SILENCE, Samples
 from stages.stt.cleanup import clean
 from stages.stt.engines import Recogniser
+from stages.text.language import Language
+from stages.text.words import left_open, words
 
 LONGEST = 14 * RATE_HZ
 CONTEXT = 3 * RATE_HZ // 2  # the least on either side of a cut

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stages import onnx_session
-from stages.audio import Samples
-from stages.phonemes import phonemiser
-from stages.settings import TtsSettings, thread_count
+from stages.sound.audio import Samples
+from stages.sound.phonemes import phonemiser
+from stages.support import onnx_session
+from stages.support.settings import TtsSettings, thread_count
 from stages.tts.pacing import paced
 from stages.tts.voice import CALIBRATION, KOKORO_MANIFEST, LOUDNESS_RMS, bounded
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from stages.audio import SILENCE, Samples
+from stages.sound.audio import SILENCE, Samples
 
 QUIET = 0.005  # -46 dBFS
 ATTACK_S, RELEASE_S = 0.005, 0.03

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from stages.audio import Samples
-from stages.onnx_session import open_session, run
-from stages.settings import TtsSettings, thread_count
+from stages.sound.audio import Samples
+from stages.support.onnx_session import open_session, run
+from stages.support.settings import TtsSettings, thread_count
 from stages.tts.voice import CALIBRATION, LOUDNESS_RMS, bounded
 
 OVERLAP_FRAMES = 12  # the vocoder's reach: with this much context a window equals the uncut output

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from stages.audio import Samples
-from stages.settings import TtsSettings
+from stages.sound.audio import Samples
+from stages.support.settings import TtsSettings
 
 LOUDNESS_RMS = 0.09  # of every voice at volume 1, when it reads `CALIBRATION`
 CALIBRATION = "How loud is this voice when it speaks a whole sentence?"

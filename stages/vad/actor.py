@@ -7,17 +7,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from stages.actor import IDLE, Actor
-from stages.audio import Samples, from_bytes
 from stages.messages import LOCAL, Message
 from stages.messages.health import Problem, Reopen
 from stages.messages.hearing import Began, Checkpoint, Fed, Feed, Listen, Microphone, Ringing, Speech, StopFeed, Woke
 from stages.messages.serving import Discard, Leave, Streamed
 from stages.messages.speaking import Cue
-from stages.seats import SEATS, Seats
-from stages.vad.ear import LOST_SOUND, Ear
+from stages.pipeline.actor import IDLE, Actor
+from stages.pipeline.sessions import SLOTS, Sessions
+from stages.sound.audio import Samples, from_bytes
 from stages.vad.echo import EchoGuard
 from stages.vad.engines import Silero, SmartTurn
+from stages.vad.session import LOST_SOUND, VadSession
 from stages.vad.sources import MicrophoneSource, Recording
 from stages.vad.stream import Stream
 from stages.vad.turn_rule import hears_sound
@@ -32,10 +32,10 @@ class VadActor(Actor):
     def load(self) -> None:
         audio = self.settings.audio
         self._judge = self._load_judge()
-        self._ear = Ear(self.settings, self.floor(LOCAL), self._judge, partial(self._deliver, LOCAL))
-        self._sileros = defaultdict[int, Silero](Silero)  # by seat, since each takes a while to load
-        self._streams = Seats(self._open_stream, release=Stream.discard)
-        self._turn_taker = self._ear.turn_taker
+        self._session = VadSession(self.settings, self.floor(LOCAL), self._judge, partial(self._deliver, LOCAL))
+        self._sileros = defaultdict[int, Silero](Silero)  # by slot, since each takes a while to load
+        self._streams = Sessions(self._open_stream, release=Stream.discard)
+        self._turn_taker = self._session.turn_taker
         self._microphone = MicrophoneSource(audio.input or audio.device, EchoGuard(audio.echo), self.wires)
         self._recording: Recording | None = None
         self._problem = ""
@@ -55,7 +55,7 @@ class VadActor(Actor):
         return judge
 
     def _open_stream(self, conversation: int) -> Stream:
-        silero = self._sileros[conversation % SEATS]
+        silero = self._sileros[conversation % SLOTS]
         return Stream(
             self.settings, self.floor(conversation), silero, self._judge, partial(self._deliver, conversation)
         )
@@ -73,7 +73,7 @@ class VadActor(Actor):
                 stream.discard()
             case Leave():
                 self._streams.vacate(message.conversation)
-                gc.collect()  # an ear refers to itself, and holds seconds of sound
+                gc.collect()  # a session refers to itself, and holds seconds of sound
             case Microphone():
                 self._microphone.wanted = message.open
                 self._break_microphone("the microphone was closed", message.after_fault)
@@ -86,7 +86,7 @@ class VadActor(Actor):
             case Ringing() if message.conversation == LOCAL:
                 self._turn_taker.gate.ring(time.monotonic())
             case Feed():
-                self._ear.break_off("a recording took the microphone's place", settle_s=0)
+                self._session.break_off("a recording took the microphone's place", settle_s=0)
                 self._recording = Recording(from_bytes(message.samples), time.monotonic())
                 self._turn_taker.recording = message.recording
             case StopFeed() if self._recording:
@@ -105,7 +105,7 @@ class VadActor(Actor):
         elif self._recording:
             self._end_recording()
         else:
-            self._ear.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
+            self._session.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
 
     def _hear_the_room(self) -> float:
         self._microphone.maintain()
@@ -114,24 +114,24 @@ class VadActor(Actor):
             self.report(Problem(self._problem))
         if self._recording:
             return self._hear_recording(self._recording)
-        self._ear.listen_to(self._microphone)
+        self._session.listen_to(self._microphone)
         self._microphone.urgent = self._turn_taker.in_pause
         return WATCH_INPUT_S if self._turn_taker.busy else IDLE
 
     def _break_microphone(self, cause: str, after_fault: bool) -> None:
         if not self._recording:
-            self._ear.break_off(cause, SETTLE_AFTER_FAULT_S if after_fault else SETTLE_S)
+            self._session.break_off(cause, SETTLE_AFTER_FAULT_S if after_fault else SETTLE_S)
 
     def _hear_recording(self, recording: Recording) -> float:
         for _ in self._microphone.frames():  # unheard, but the echo canceller keeps learning
             pass
-        self._ear.listen_to(recording)
+        self._session.listen_to(recording)
         if recording.exhausted and not self._turn_taker.busy:
             self._end_recording()
         return max(1e-4, recording.next_due - time.monotonic())
 
     def _end_recording(self) -> None:
-        self._ear.break_off("the recording was stopped", SETTLE_AFTER_FAULT_S)
+        self._session.break_off("the recording was stopped", SETTLE_AFTER_FAULT_S)
         self.report(Fed(self._turn_taker.recording or 0))
         self._recording = None
         self._turn_taker.recording = None

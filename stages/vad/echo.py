@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from stages.audio import RATE_HZ, SILENCE, Resampler, Samples
+from stages.sound.audio import RATE_HZ, SILENCE, Resampler, Samples
 from stages.vad.segmenter import FRAME
 
 AUDIBLE = 1e-3

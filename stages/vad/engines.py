@@ -7,9 +7,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from stages.audio import RATE_HZ, Blocks, Samples, to_pcm
-from stages.mel import HOP, log_mel
-from stages.onnx_session import open_session
+from stages.sound.audio import RATE_HZ, Blocks, Samples, to_pcm
+from stages.sound.mel import HOP, log_mel
+from stages.support.onnx_session import open_session
 
 SILERO_FRAME = 512
 QUIET_RESET_FRAMES = 5 * RATE_HZ // SILERO_FRAME

@@ -1,6 +1,6 @@
 """Whether speech is meant for the assistant."""
 
-from stages.settings import ListenSettings
+from stages.support.settings import ListenSettings
 
 LONGEST_QUESTION_S = 300
 LONGEST_FOLLOW_UP_S = 15

@@ -8,7 +8,7 @@ import math
 from collections import deque
 from enum import Enum, auto
 
-from stages.audio import RATE_HZ, Samples
+from stages.sound.audio import RATE_HZ, Samples
 
 FRAME = RATE_HZ // 100
 FRAME_S = FRAME / RATE_HZ

@@ -7,12 +7,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from stages.audio import RATE_HZ, Blocks, Resampler, Samples
-from stages.devices import RETRY_S, DeviceError, Stream
-from stages.taps import read_blocks, write_block
+from stages.pipeline.taps import read_blocks, write_block
+from stages.pipeline.wiring import Wires
+from stages.sound.audio import RATE_HZ, Blocks, Resampler, Samples
+from stages.sound.devices import RETRY_S, DeviceError, Stream
 from stages.vad.echo import EchoGuard
 from stages.vad.segmenter import FRAME, FRAME_S
-from stages.wiring import Wires
 
 BLOCKS_PER_WAKE = 3  # while nobody speaks; waking costs more than the work does
 ZEROS_FOR_S = 3

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from stages.actor import IDLE
-from stages.audio import RATE_HZ, Blocks, Samples, from_bytes
-from stages.floor import Floor
 from stages.messages import Message
 from stages.messages.serving import Streamed
-from stages.settings import Settings
-from stages.vad.ear import LOST_SOUND, Ear
+from stages.pipeline.actor import IDLE
+from stages.pipeline.floor import Floor
+from stages.sound.audio import RATE_HZ, Blocks, Samples, from_bytes
+from stages.support.settings import Settings
 from stages.vad.engines import Silero
 from stages.vad.segmenter import FRAME, FRAME_S
+from stages.vad.session import LOST_SOUND, VadSession
 from stages.vad.sources import Frame
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S
 from stages.vad.utterance import Judge
@@ -32,7 +32,7 @@ class Stream:
         self, settings: Settings, floor: Floor, silero: Silero, judge: Judge | None, send: Callable[[Message], None]
     ) -> None:
         always_open = replace(settings, listen=replace(settings.listen, mode="open"))
-        self._ear = Ear(always_open, floor, judge, send, math.inf, silero)
+        self._session = VadSession(always_open, floor, judge, send, math.inf, silero)
         silero.reset()
         self._floor = floor
         self._blocks = Blocks(FRAME)
@@ -44,7 +44,7 @@ class Stream:
     def take(self, sound: Streamed) -> None:
         samples = from_bytes(sound.samples)
         if sound.offset != self._length:
-            self._ear.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
+            self._session.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
         self._length = sound.offset + len(samples)
         self._backlog.extend(self._blocks(samples))
         self._runs_out_at = max(self._runs_out_at, time.monotonic()) + len(samples) / RATE_HZ
@@ -52,21 +52,21 @@ class Stream:
     def discard(self) -> None:
         self._backlog.clear()
         self._runs_out_at = time.monotonic()
-        self._ear.turn_taker.discard()
+        self._session.turn_taker.discard()
 
     def step(self) -> float:
-        busy = self._ear.turn_taker.busy
+        busy = self._session.turn_taker.busy
         if busy and not self._backlog and time.monotonic() > self._runs_out_at + SILENT_AFTER_S:
             self._backlog.extend(np.zeros((round(WATCH_S / FRAME_S), FRAME), np.float32))
-        self._ear.listen_to(self)
+        self._session.listen_to(self)
         if self._backlog:
             return FRAME_S
-        return WATCH_S if self._ear.turn_taker.busy else IDLE
+        return WATCH_S if self._session.turn_taker.busy else IDLE
 
     def frames(self) -> Iterator[Frame]:
         """A backlog is caught up on, except in a pause or a reply: the turn rule and the user both go by real time."""
         now = time.monotonic()
-        pace = 1 if self._ear.turn_taker.in_pause or self._floor.epochs() else CATCH_UP
+        pace = 1 if self._session.turn_taker.in_pause or self._floor.epochs() else CATCH_UP
         self._allowance_s = min(MOST_AT_ONCE_S, self._allowance_s + pace * (now - self._stepped_at))
         self._stepped_at = now
         count = min(len(self._backlog), int(self._allowance_s / FRAME_S))

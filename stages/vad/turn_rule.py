@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from stages.errors import BadInput
-from stages.files import user_path
-from stages.settings import TurnSettings
+from stages.support.errors import BadInput
+from stages.support.files import user_path
+from stages.support.settings import TurnSettings
 
 SHIPPED_FIT = Path(__file__).with_name("turn_fit.json")
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9

@@ -8,11 +8,11 @@ import math
 from collections import deque
 from collections.abc import Callable
 
-from stages.audio import Samples
-from stages.floor import Floor, State
 from stages.messages import Message
 from stages.messages.hearing import Began, Ended, InputLost, Quiet, Utterance, Woke
-from stages.settings import Settings
+from stages.pipeline.floor import Floor, State
+from stages.sound.audio import Samples
+from stages.support.settings import Settings
 from stages.vad.gate import LONGEST_QUESTION_S, Gate
 from stages.vad.segmenter import FRAME_S, PRE_ROLL_FRAMES, Segmenter
 from stages.vad.turn_rule import Rule

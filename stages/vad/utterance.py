@@ -9,11 +9,11 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from stages.audio import Samples
-from stages.floor import Floor, Mark, State
 from stages.messages import Message, Timeline
 from stages.messages.hearing import Checkpoint, Speech, Utterance
-from stages.settings import Settings
+from stages.pipeline.floor import Floor, Mark, State
+from stages.sound.audio import Samples
+from stages.support.settings import Settings
 from stages.vad.segmenter import FRAME_S, Event, Segmenter
 from stages.vad.turn_rule import JUDGED_SILENCE_S, Evidence, Rule
 

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import tomllib
 import warnings
 
 from tests.support import ROOT, SHARED
@@ -23,6 +24,11 @@ def _rows(file):
 
 
 def _literals(file):
+    if file.suffix == ".toml":
+        data = tomllib.loads(file.read_text(encoding="utf-8"))
+        keys = [key for table in data.get("lists", {}).values() for key in table]
+        said = [sentence for conversation in data.get("tests", {}) for sentence in conversation.split(" | ")]
+        return [*keys, *said, *(line for text in _strings(data) for line in text.splitlines())]
     with warnings.catch_warnings(action="ignore"):
         nodes = ast.walk(ast.parse(file.read_text(encoding="utf-8")))
     return [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
@@ -30,7 +36,7 @@ def _literals(file):
 
 def dictionary(*folders):
     """Every word that these parsers' source names, so that a new rule is fuzzed without being listed here."""
-    files = [file for folder in folders for file in sorted((ROOT / folder).glob("*.py"))]
+    files = [file for folder in folders for kind in ("py", "toml") for file in sorted(ROOT.glob(f"{folder}/*.{kind}"))]
     text = re.sub(r"\\[a-zA-Z]", " ", " ".join(literal for file in files for literal in _literals(file)))
     return sorted({*re.findall(r"[A-Za-z][A-Za-z']*\.?|[^\x00-\x7f]", text)})
 
@@ -38,7 +44,7 @@ def dictionary(*folders):
 def own_sentences(*patterns):
     """Those in the project's tests and data, which between them reach most rules."""
     files = [file for pattern in patterns for file in sorted(ROOT.glob(pattern))]
-    texts = (text for file in files for text in (_literals(file) if file.suffix == ".py" else _strings(_rows(file))))
+    texts = (text for file in files for text in (_strings(_rows(file)) if file.suffix == ".jsonl" else _literals(file)))
     return sorted({text for text in texts if " " in text})
 
 

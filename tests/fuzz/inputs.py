@@ -58,6 +58,8 @@ GRAMMAR = {
 _OPTIONS = {slot: re.split(r"\s*\|", options) for slot, options in GRAMMAR.items()}
 DEEPEST = 8
 
+LONGEST_CHARS = 20_000  # repeats of repeats would reach millions
+
 
 class Inputs:
     def __init__(self, random, start, words, sentences):
@@ -67,7 +69,7 @@ class Inputs:
     def text(self):
         text = self._expand(self._start) if self._random.random() < 0.5 else self._sentence()
         for _ in range(self._random.choice([0, 0, 1, 1, 2, 5])):
-            text = self._mutated(text)
+            text = self._mutated(text)[:LONGEST_CHARS]
         return text
 
     def marked_up(self):
@@ -128,12 +130,16 @@ class Inputs:
 
 
 def written_inputs(random, public=()):
-    words = corpus.dictionary("stages/language/english/spoken")
-    own = corpus.own_sentences("tests/test_spoken.py", "tests/test_chunker.py", "benchmarks/data/speakable.jsonl")
+    words = corpus.dictionary("stages/text/en/aloud")
+    own = corpus.own_sentences(
+        "tests/stages/test_spoken.py", "tests/stages/test_chunker.py", "benchmarks/data/speakable.jsonl"
+    )
     return Inputs(random, "written", words, [own, public or own])
 
 
 def request_inputs(random, public=()):
-    words = corpus.dictionary("stages/language/english", "stages/language/english/requests", "examples")
-    own = corpus.own_sentences("tests/test_routing.py", "tests/test_skills.py")
+    words = corpus.dictionary("stages/text/en", "fastvoice/understanding/en", "fastvoice/skills/*", "examples")
+    own = corpus.own_sentences(
+        "tests/understanding/test_routing.py", "tests/skills/test_skills.py", "fastvoice/skills/*/en.toml"
+    )
     return Inputs(random, "request", words, [own, public or own])

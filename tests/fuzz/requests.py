@@ -12,14 +12,14 @@ import jsonschema
 from examples import smart_home
 from fastvoice import config, models
 from fastvoice.announcements import Alarm
-from fastvoice.dialogue.context import Context
-from fastvoice.dialogue.routing import Router
+from fastvoice.dialogue.following import follow
 from fastvoice.dialogue.turn import Kind, Outcome, Reply, Turn
-from fastvoice.tools.connection import spec_of
-from stages.language import load_language
+from fastvoice.integrations.mcp.connection import spec_of
+from fastvoice.runtime.routing import make_router
+from fastvoice.understanding.context import Context
 from stages.messages.speaking import Played
-from stages.tts.chunker import Chunker
-from tests.fuzz.speaking import VOICES, Unguarded
+from stages.text.chunker import Chunker
+from tests.fuzz.speaking import UNGUARDED, VOICES
 from tests.support import built_in_skills
 
 
@@ -35,7 +35,7 @@ class Requests:
         self._schemas = {tool.name: jsonschema.Draft202012Validator(tool.schema) for tool in tools}
         self._built_in = {tool.name for tool in self._skills.specs}
         tool_settings = models.prepare(config.load(Path(os.devnull)), ["tools"]).settings.tools
-        self._router = Router(tool_settings, load_language(), self._skills)
+        self._router = make_router(tool_settings, self._skills)
         self._router.load()
         self._router.use_tools(tools)
 
@@ -59,9 +59,9 @@ class Requests:
         results = [self._skills.run(call) for call in plan.calls if call.name in self._built_in]
         reply = " ".join([*results, plan.words])
         assert "{" in sentence or not re.search(r"\{\w+\}", reply), "a reply has an unfilled slot"
-        Chunker(VOICES[0], Unguarded()).split(reply)
+        Chunker(VOICES[0], UNGUARDED).split(reply)
 
         turn = Turn(Kind.TYPED, sentence, reply=Reply(plan=plan, written=reply), calls=list(plan.calls))
         turn.outcome, turn.played = Outcome.ANSWERED, Played(0, reply or "…", interrupted=False)
-        context.follow(turn, now=0)
+        follow(context, turn, now=0)
         return len(plan.calls)

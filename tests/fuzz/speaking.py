@@ -5,10 +5,10 @@ import unicodedata
 from itertools import pairwise
 from random import Random
 
-from stages.language.english import English
-from stages.language.english.spoken import written_out
-from stages.tts.chunker import LONGEST_CHARS, Chunker
-from stages.tts.markup import Visible, plain
+from stages.text.chunker import LONGEST_CHARS, Chunker
+from stages.text.en.aloud import written_out
+from stages.text.language import Language
+from stages.text.markup import Visible, plain
 from tests.support import settings
 
 VOICES = [settings(changes).tts for changes in ({}, {"tts.flush_words": 1}, {"tts.flush_words": 0})]
@@ -17,10 +17,13 @@ HELD_CHARS = len("<reasoning>")
 NO_MARKUP = re.compile(r"[A-Za-z][A-Za-z0-9 ,.;:?!'\"()%-]*")
 
 
-class Unguarded(English):
+class Unguarded(Language):
     """A rule's exception reaches the fuzzer."""
 
     spoken = staticmethod(written_out)
+
+
+UNGUARDED = Unguarded("en")
 
 
 def is_subsequence(part, whole):
@@ -65,9 +68,9 @@ def check_markup(text):
 
 
 def check_chunking(text):
-    chunker = Chunker(Random(text).choice(VOICES), Unguarded())
+    chunker = Chunker(Random(text).choice(VOICES), UNGUARDED)
     streamed = [*(phrase for piece in pieces_of(text) for phrase in chunker.feed(piece)), *chunker.flush()]
-    whole = Chunker(Random(text).choice(VOICES), Unguarded()).split(text)
+    whole = Chunker(Random(text).choice(VOICES), UNGUARDED).split(text)
     assert streamed == whole, "the split changed the chunks"
     for phrase in whole:
         assert letters_and_digits(phrase.spoken), "a chunk has nothing to say"

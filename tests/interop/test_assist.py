@@ -17,7 +17,7 @@ from zeroconf import ServiceBrowser, Zeroconf
 from benchmarks.clips import TEXTS, Speaker
 from benchmarks.endurance import daemon, until
 from benchmarks.realtime import free_port
-from stages.audio import RATE_HZ, to_pcm
+from stages.sound.audio import RATE_HZ, to_pcm
 from tests.interop.home import furnished_home
 from tests.servers import Server
 from tests.support import TINY, hiss

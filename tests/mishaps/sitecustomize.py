@@ -19,7 +19,7 @@ def before(owner, name, act):
 
 
 def refuse(flag):
-    from stages.errors import BadInput, FastVoiceError
+    from stages.support.errors import BadInput, FastVoiceError
 
     if (file := HOME / f"no-{flag}").exists():
         with (HOME / f"tried-{flag}").open("a") as tries:
@@ -44,11 +44,11 @@ if PROCESS == "daemon":
     retrying.RETRY_S = (1,)
     before(models, "prepare", lambda *_: refuse("models"))
 elif PROCESS:
-    from stages.actor import Actor
+    from stages.pipeline.actor import Actor
 
     before(Actor, "__init__", lambda *_: refuse(PROCESS))
 if PROCESS == "llm":
-    from stages.tts.chunker import Chunker
+    from stages.text.chunker import Chunker
 
     before(Chunker, "feed", choke)
 if PROCESS == "audio_out":

@@ -7,9 +7,9 @@ from collections import Counter
 from fastvoice.dialogue import events
 from fastvoice.dialogue.machine import Dialogue
 from fastvoice.runtime.requests import ATTEMPTS
-from stages.floor import Floor
 from stages.messages import LOCAL
-from stages.wiring import SUPERVISOR
+from stages.pipeline.floor import Floor
+from stages.pipeline.wiring import SUPERVISOR
 from tests.simulation.stages import AudioOut, Llm, Process, Stt, Tts, Vad
 
 

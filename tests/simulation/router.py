@@ -3,11 +3,13 @@
 import functools
 import re
 
-from fastvoice.dialogue.plan import Plan
-from fastvoice.dialogue.routing import Router
-from fastvoice.dialogue.routing.guards import Guards
-from stages.language import load_language
-from stages.language.meaning import Topic
+from fastvoice.integrations.home_assistant.routing import Home
+from fastvoice.understanding.guards import Guards
+from fastvoice.understanding.language import load_request_language
+from fastvoice.understanding.meaning import Topic
+from fastvoice.understanding.plan import Plan
+from fastvoice.understanding.router import Router
+from fastvoice.understanding.tools.templates import Templates
 from stages.messages.writing import Exchange, ToolCall, ToolSpec
 
 LEVEL = {"level": {"type": "integer"}}
@@ -29,16 +31,16 @@ TOOLS = [
 
 
 REMINDS_AFTER_S = 4
-_match = functools.cache(load_language().templates(TOOLS))
+_match = functools.cache(Templates(TOOLS, load_request_language()).match)
 
 
 class ScriptedRouter(Router):
     """ "Tune N" is left to the model, "dim N" is a sentence of Home Assistant's, and the rest is chat."""
 
     def __init__(self, settings, language, skills):
-        super().__init__(settings, language, skills)
+        super().__init__(settings, language, skills, Home(settings, language))
         self._tools = {tool.name: tool for tool in skills.specs}
-        self._guards = Guards(self._tools, settings, language, skills, self._home)
+        self._guards = Guards(self._tools, settings, language, skills, self._home.may_open)
 
     def route(self, question, context, history, matches=None):
         if question.startswith("dim") and matches is None:
@@ -82,7 +84,7 @@ def _for_a_skill(question, context):
         case "remind N", number:
             return plan("set_reminder", Topic("reminder"), text=f"job{number}", seconds=REMINDS_AFTER_S)
         case "cancel it", _ if context.topic and context.topic.kind == "reminder":
-            return plan("cancel_reminder", **context.topic.things[0])
+            return plan("cancel_reminder", keys=list(context.topic.keys or [""]))
         case "snooze", _ if context.ringing:
             return plan("snooze_alarm", acknowledges=True, seconds=3600, text=context.ringing.details.get("text", ""))
     return None

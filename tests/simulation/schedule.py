@@ -6,10 +6,10 @@ from functools import partial
 
 from fastvoice.dialogue import events
 from fastvoice.dialogue.turn import Kind, Outcome, Turn
-from fastvoice.tools.skills.missed import MISSED
-from fastvoice.tools.skills.notes import NOTES, Note
+from fastvoice.skills.missed import MISSED
+from fastvoice.skills.notes.tools import NOTES, Note
 from stages.messages.writing import ToolCall
-from stages.wiring import STAGES
+from stages.pipeline.wiring import STAGES
 from tests.simulation.speech import frames_of
 from tests.simulation.stages import as_recording
 from tests.simulation.world import World

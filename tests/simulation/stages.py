@@ -5,17 +5,17 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from stages.audio import from_bytes
-from stages.floor import Mark, State
 from stages.messages import Timeline
 from stages.messages.hearing import Checkpoint, Fed, Feed, Ringing, Speech, StopFeed
 from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, ToolCall, Work, Write, Wrote
+from stages.pipeline.floor import Mark, State
+from stages.pipeline.wiring import STAGES, SUPERVISOR
+from stages.sound.audio import from_bytes
 from stages.stt.transcriber import Transcriber
-from stages.vad.ear import BREAK_S
+from stages.vad.session import BREAK_S
 from stages.vad.turn_rule import load_rule
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, TurnTaker
-from stages.wiring import STAGES, SUPERVISOR
 from tests.simulation.speech import QUIET, Recogniser
 
 UPSTREAM_FIRST = {name: place for place, name in enumerate([SUPERVISOR, *STAGES])}

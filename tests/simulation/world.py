@@ -5,12 +5,12 @@ import functools
 import random
 
 from fastvoice.dialogue import events
+from fastvoice.skills import Skills
+from fastvoice.skills.alarms.entries import ALARMS, Entry
+from fastvoice.skills.missed import MISSED
+from fastvoice.skills.notes.tools import NOTES
 from fastvoice.storage.files import Files
-from fastvoice.tools.skills import Skills
-from fastvoice.tools.skills.alarms import ALARMS, Entry
-from fastvoice.tools.skills.missed import MISSED
-from fastvoice.tools.skills.notes import NOTES
-from stages.language.english import English
+from fastvoice.understanding.language import RequestLanguage
 from stages.messages import LOCAL
 from tests.simulation.clock import VirtualClock
 from tests.simulation.conversation import Conversation
@@ -25,10 +25,8 @@ VARIANTS = [
     {"listen.mode": "wake"},  # and nobody says the wake word
 ]
 WALL_CLOCK_S = 1.9e9
-
-
-class RememberingEnglish(English):
-    remark = staticmethod(functools.cache(English.remark))
+ENGLISH = RequestLanguage("en")
+ENGLISH.remark = functools.cache(ENGLISH.remark)
 
 
 class FilesInMemory(Files):
@@ -61,7 +59,7 @@ class World:
     def __init__(self, seed):
         self.chance = random.Random(seed)
         self.clock = VirtualClock()
-        self.language = RememberingEnglish()
+        self.language = ENGLISH
         self.settings = _configured(seed % len(VARIANTS))
         self.files = FilesInMemory()
         self.skills = Skills(self.settings.tts, self.files, lambda: WALL_CLOCK_S + self.clock.now)

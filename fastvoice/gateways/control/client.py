@@ -10,7 +10,7 @@ from typing import Any, TypedDict, cast
 from fastvoice.gateways.control import protocol
 from fastvoice.gateways.control.protocol import Command, OtherSettings, Request
 from fastvoice.storage import paths
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 QUICK_S, SLOW_S = 10, 900
 _SLOW = ("ask", "say", "tools", "start", "restart")

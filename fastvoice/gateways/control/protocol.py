@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 VERSION = 1
 LONGEST_LINE = 64 * 1024

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fastvoice.gateways.control import protocol
 from fastvoice.gateways.control.protocol import OtherSettings, Request
-from stages.errors import BadInput, FastVoiceError
+from stages.support.errors import BadInput, FastVoiceError
 
 MOST_CLIENTS = 64
 REQUESTS_PER_S, BURST = 100, 200  # for each connection

@@ -30,7 +30,7 @@ class Answers:
         self._conversation = conversation
         self._emit = emit
         self._items = items
-        self._manner = self.session.manner()
+        self._reply_options = self.session.reply_options()
         self._requested: _Request | None = None
         self._call: _Call | None = None
         self._latest: Response | None = None
@@ -140,6 +140,6 @@ class Answers:
             self._use(self.session)
 
     def _use(self, session: Session) -> None:
-        if (manner := session.manner()) != self._manner:
-            self._manner = manner
-            self._conversation.send(serving.Adapt(manner))
+        if (reply_options := session.reply_options()) != self._reply_options:
+            self._reply_options = reply_options
+            self._conversation.send(serving.Adapt(reply_options))

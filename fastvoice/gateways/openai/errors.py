@@ -6,7 +6,7 @@ from typing import Any
 from aiohttp import web
 
 from fastvoice.gateways.limits import Busy
-from stages.errors import BadInput
+from stages.support.errors import BadInput
 
 
 class ApiError(BadInput):

@@ -4,34 +4,36 @@ import time
 
 import msgspec
 
-from fastvoice.gateways.inlet import Inlet
 from fastvoice.gateways.limits import LONGEST_TEXT, checked_text
 from fastvoice.gateways.link import Conversation
+from fastvoice.gateways.microphone import ClientMicrophone
 from fastvoice.gateways.openai import events
 from fastvoice.gateways.openai.answers import Answers
 from fastvoice.gateways.openai.errors import ApiError, unsupported
 from fastvoice.gateways.openai.items import Emit, Items, Json, new_id, new_item
 from fastvoice.gateways.openai.models import MODEL
 from fastvoice.gateways.openai.session import Session
-from fastvoice.gateways.scribe import Scribe
-from stages.language import load_language
+from fastvoice.gateways.transcriber import RecordingTranscriber
 from stages.messages import Message, serving
 from stages.messages.writing import Exchange
-from stages.settings import Settings
+from stages.support.settings import Settings
+from stages.text.language import load_language
 
 SHORTEST_COMMIT_S = 0.1
 
 
 class Realtime:
-    def __init__(self, settings: Settings, conversation: Conversation, scribe: Scribe, emit: Emit) -> None:
+    def __init__(
+        self, settings: Settings, conversation: Conversation, transcriber: RecordingTranscriber, emit: Emit
+    ) -> None:
         self._takes_tools = settings.tools.enabled
         self._conversation = conversation
-        self._scribe = scribe
+        self._transcriber = transcriber
         self._emit = emit
         self._id = new_id("sess")
         self._items = Items(emit)
         self._answers = Answers(conversation, emit, self._items)
-        self._inlet = Inlet(conversation, serving.LINE_RATE_HZ)
+        self._microphone = ClientMicrophone(conversation, serving.LINE_RATE_HZ)
         self._question = ""  # from items that no response has answered
         self._spoken: dict[int, str] = {}  # the items of the turns that are being heard
         self._is_watched = False
@@ -42,15 +44,15 @@ class Realtime:
     async def handle(self, event: events.Event) -> None:
         match event:
             case events.Append():
-                self._inlet.add(event.audio)
+                self._microphone.add(event.audio)
             case events.UpdateSession():
                 self._answers.adapt(session := self._changed(event.session))
-                self._inlet.detects_turns = session.audio.input.turn_detection is not None
+                self._microphone.detects_turns = session.audio.input.turn_detection is not None
                 self._show_session("session.updated")
             case events.Commit():
                 await self._commit()
             case events.Clear():
-                self._inlet.take()
+                self._microphone.take()
                 self._emit("input_audio_buffer.cleared")
             case events.CreateItem():
                 await self._create_item(event.item)
@@ -88,9 +90,9 @@ class Realtime:
         self._emit(kind, session=about | msgspec.to_builtins(self._answers.session))
 
     async def _commit(self) -> None:
-        if (length_s := self._inlet.kept_s) < SHORTEST_COMMIT_S:
+        if (length_s := self._microphone.kept_s) < SHORTEST_COMMIT_S:
             raise ApiError("the buffer holds less than 100 ms of audio", "input_audio_buffer_commit_empty")
-        text = await self._scribe.text(self._inlet.take())
+        text = await self._transcriber.text(self._microphone.take())
         self._add_speech(new_id("item"), text, length_s)
         self._add_to_question(text)
 
@@ -133,10 +135,10 @@ class Realtime:
     async def _words_of(self, content: events.Content) -> str:
         if content.text or content.transcript or not content.audio:
             return content.text or content.transcript or ""
-        inlet = Inlet(self._conversation, serving.LINE_RATE_HZ)
-        inlet.detects_turns = False
-        inlet.add(content.audio)
-        return await self._scribe.text(inlet.take())
+        microphone = ClientMicrophone(self._conversation, serving.LINE_RATE_HZ)
+        microphone.detects_turns = False
+        microphone.add(content.audio)
+        return await self._transcriber.text(microphone.take())
 
     def _create_response(self, wanted: Json) -> None:
         if self._answers.is_active:
@@ -183,13 +185,13 @@ class Realtime:
         self._emit("input_audio_buffer.speech_stopped", item_id=item_id, audio_end_ms=self._at_ms(heard.speech_end))
         if not heard.text:
             return
-        self._add_speech(item_id, heard.text, self._inlet.kept_s)
-        self._inlet.forget()
-        if self._answers.session.manner().dictation:
+        self._add_speech(item_id, heard.text, self._microphone.kept_s)
+        self._microphone.forget()
+        if self._answers.session.reply_options().dictation:
             self._add_to_question(heard.text)
 
     def _at_ms(self, moment: float) -> int:
-        return max(0, round(1000 * (self._inlet.length_s - (time.monotonic() - moment))))
+        return max(0, round(1000 * (self._microphone.length_s - (time.monotonic() - moment))))
 
     def _tell_page(self, kind: str, **fields: object) -> None:
         if self._is_watched:

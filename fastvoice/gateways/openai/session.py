@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 from fastvoice.config.tables import Table, merge
 from fastvoice.gateways import limits
 from fastvoice.gateways.openai.errors import ApiError, unsupported
-from stages.messages.serving import Manner
+from stages.messages.serving import ReplyOptions
 from stages.messages.speaking import Output
 from stages.messages.writing import ToolSpec
 
@@ -94,9 +94,9 @@ class Session(Struct):
             raise unsupported("interrupt_response=false")
         return session
 
-    def manner(self) -> Manner:
+    def reply_options(self) -> ReplyOptions:
         detection = self.audio.input.turn_detection
-        return Manner(
+        return ReplyOptions(
             Output(speed=self.audio.output.speed if self.speaks else 0),
             self.instructions,
             tuple(tool.spec() for tool in self.tools if self.tool_choice == "auto"),

@@ -13,16 +13,18 @@ from fastvoice.gateways.openai import events
 from fastvoice.gateways.openai.errors import ApiError, as_api_error
 from fastvoice.gateways.openai.items import new_id
 from fastvoice.gateways.openai.realtime import Realtime
-from fastvoice.gateways.scribe import Scribe
-from stages.errors import FastVoiceError
-from stages.messages.serving import Manner
-from stages.settings import Settings
+from fastvoice.gateways.transcriber import RecordingTranscriber
+from stages.messages.serving import ReplyOptions
+from stages.support.errors import FastVoiceError
+from stages.support.settings import Settings
 
 PING_EVERY_S = 30
 FAREWELL_S = 1
 
 
-async def converse(settings: Settings, link: Link, scribe: Scribe, request: web.Request) -> web.StreamResponse:
+async def converse(
+    settings: Settings, link: Link, transcriber: RecordingTranscriber, request: web.Request
+) -> web.StreamResponse:
     socket = web.WebSocketResponse(
         protocols=["realtime"], heartbeat=PING_EVERY_S, max_msg_size=limits.LARGEST_MESSAGE, compress=False
     )
@@ -30,8 +32,8 @@ async def converse(settings: Settings, link: Link, scribe: Scribe, request: web.
     client = _Client(socket, request)
     writing = asyncio.create_task(client.write())
     try:
-        with link.open("realtime", request.remote or "", Manner(), rings=True) as conversation:
-            await client.serve(Realtime(settings, conversation, scribe, client.emit), conversation)
+        with link.open("realtime", request.remote or "", ReplyOptions(), rings=True) as conversation:
+            await client.serve(Realtime(settings, conversation, transcriber, client.emit), conversation)
     except (FastVoiceError, TimeoutError) as error:  # sent as an event, since a browser cannot read a refused handshake
         client.emit("error", error=as_api_error(error).details())
         with contextlib.suppress(TimeoutError):

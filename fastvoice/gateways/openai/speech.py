@@ -13,9 +13,9 @@ from aiohttp import web
 from fastvoice.gateways import limits
 from fastvoice.gateways.link import Link
 from fastvoice.gateways.openai.errors import ApiError
-from stages.errors import FastVoiceError
-from stages.messages.serving import LINE_RATE_HZ, Manner
+from stages.messages.serving import LINE_RATE_HZ, ReplyOptions
 from stages.messages.speaking import Output
+from stages.support.errors import FastVoiceError
 
 # The container, the codec and the media type
 ENCODINGS = {
@@ -42,8 +42,8 @@ async def speak(link: Link, request: web.Request) -> web.StreamResponse:
     except (ValueError, RecursionError) as error:
         raise ApiError(str(error)) from error
     text = limits.checked_text(wanted.input)
-    manner = Manner(Output(real_time=False, speed=wanted.speed))
-    with link.open("speech", request.remote or "", manner) as conversation:
+    reply_options = ReplyOptions(Output(real_time=False, speed=wanted.speed))
+    with link.open("speech", request.remote or "", reply_options) as conversation:
         sound = conversation.speech(text)
         if wanted.response_format == "pcm":
             media_type = "audio/pcm"

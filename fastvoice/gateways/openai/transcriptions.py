@@ -10,10 +10,10 @@ from aiohttp import BodyPartReader, http, web
 from fastvoice.config.languages import language_code
 from fastvoice.gateways import limits
 from fastvoice.gateways.openai.errors import ApiError, unsupported
-from fastvoice.gateways.scribe import Scribe
+from fastvoice.gateways.transcriber import RecordingTranscriber
 from fastvoice.listening.recordings import Recording
 from fastvoice.listening.subtitles import Segment, srt_cue, vtt_cue
-from stages.audio import RATE_HZ, Samples
+from stages.sound.audio import RATE_HZ, Samples
 
 TIMED_FORMATS = ("srt", "vtt", "verbose_json")
 PADDING_S = 1  # encoders add a little at each end
@@ -22,9 +22,9 @@ FIELDS = ("response_format", "language", "stream", "timestamp_granularities[]")
 
 
 class Transcriptions:
-    def __init__(self, language: str, scribe: Scribe) -> None:
+    def __init__(self, language: str, transcriber: RecordingTranscriber) -> None:
         self._language = language
-        self._scribe = scribe
+        self._transcriber = transcriber
         self._uploads = asyncio.Semaphore(limits.MOST_TRANSCRIPTIONS)
 
     async def create(self, request: web.Request) -> web.Response:
@@ -48,7 +48,7 @@ class Transcriptions:
         if await asyncio.to_thread(recording.lasts_longer_than, limits.LONGEST_UPLOAD_S + PADDING_S):
             raise ApiError(f"the file is longer than {limits.LONGEST_UPLOAD_S} s", "audio_too_long")
         audio = _Measured(recording)
-        segments = await self._scribe.segments(audio, as_subtitles=form in TIMED_FORMATS)
+        segments = await self._transcriber.segments(audio, as_subtitles=form in TIMED_FORMATS)
         return self._formatted(segments, form, audio.length_s)
 
     def _formatted(self, segments: list[Segment], form: str, length_s: float) -> web.Response:

@@ -9,9 +9,9 @@ import time
 from yarl import URL
 
 from fastvoice.config.serving import NOBODY_ADMITTED, admits_nobody, allowed_networks, host_and_port
-from stages.errors import BadInput
-from stages.network import is_this_machine
-from stages.settings import Settings
+from stages.support.errors import BadInput
+from stages.support.network import is_this_machine
+from stages.support.settings import Settings
 
 TRUSTED_FOR_S = 60  # after that, Home Assistant's address may have gone to another device
 LOOK_UP_AT_MOST_EVERY_S = 1

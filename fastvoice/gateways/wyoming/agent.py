@@ -7,10 +7,10 @@ from wyoming.handle import Handled
 
 from fastvoice.gateways import limits
 from fastvoice.gateways.link import Conversation, Link
-from stages.messages.serving import Answered, Ask, Manner
+from stages.messages.serving import Answered, Ask, ReplyOptions
 from stages.messages.speaking import Output
 
-WRITTEN = Manner(Output(speed=0))
+WRITTEN = ReplyOptions(Output(speed=0))
 
 
 class Agent:

@@ -8,22 +8,24 @@ from wyoming.asr import Transcript
 from wyoming.audio import AudioChunk, AudioChunkConverter
 from wyoming.event import Event
 
-from fastvoice.gateways.inlet import Inlet
 from fastvoice.gateways.link import Conversation
-from fastvoice.gateways.scribe import Scribe
-from stages.audio import RATE_HZ
-from stages.errors import BadInput
+from fastvoice.gateways.microphone import ClientMicrophone
+from fastvoice.gateways.transcriber import RecordingTranscriber
 from stages.messages.serving import Answered, Heard, Hearing
+from stages.sound.audio import RATE_HZ
+from stages.support.errors import BadInput
 
 Write = Callable[[Event], Awaitable[None]]
 
 
 class Dictation:
-    def __init__(self, conversation: Conversation, scribe: Scribe, window_s: float, write: Write) -> None:
+    def __init__(
+        self, conversation: Conversation, transcriber: RecordingTranscriber, window_s: float, write: Write
+    ) -> None:
         self._conversation = conversation
-        self._scribe = scribe
+        self._transcriber = transcriber
         self._write = write
-        self._inlet = Inlet(conversation, RATE_HZ)
+        self._microphone = ClientMicrophone(conversation, RATE_HZ)
         self._converter = AudioChunkConverter(RATE_HZ, width=2, channels=1)
         self._listening = asyncio.create_task(self._listen(window_s))
 
@@ -33,13 +35,13 @@ class Dictation:
         if len(chunk.audio) % (chunk.width * chunk.channels):
             raise BadInput("an audio chunk must hold whole samples")
         if self._conversation.is_open:
-            self._inlet.add(self._converter.convert(chunk).audio)
+            self._microphone.add(self._converter.convert(chunk).audio)
 
     async def stop(self) -> None:
         if self._conversation.is_open:
-            recording = self._inlet.take()
+            recording = self._microphone.take()
             self.close()
-            await self._write(Transcript(await self._scribe.text(recording)).event())
+            await self._write(Transcript(await self._transcriber.text(recording)).event())
 
     def close(self) -> None:
         self._listening.cancel()

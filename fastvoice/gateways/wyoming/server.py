@@ -11,13 +11,13 @@ from wyoming.event import Event, async_read_event, async_write_event
 from fastvoice.config.serving import host_and_port
 from fastvoice.gateways import limits
 from fastvoice.gateways.link import Link
-from fastvoice.gateways.scribe import Scribe
+from fastvoice.gateways.transcriber import RecordingTranscriber
 from fastvoice.gateways.wyoming.admission import Admission
 from fastvoice.gateways.wyoming.agent import Agent
 from fastvoice.gateways.wyoming.services import Services
-from stages.errors import BadInput, FastVoiceError
-from stages.network import is_this_machine
-from stages.settings import Settings
+from stages.support.errors import BadInput, FastVoiceError
+from stages.support.network import is_this_machine
+from stages.support.settings import Settings
 
 ANNOUNCE_RETRY_S = 30
 
@@ -32,10 +32,10 @@ class _BoundedReader(asyncio.StreamReader):
 
 
 class WyomingServer:
-    def __init__(self, settings: Settings, link: Link, scribe: Scribe) -> None:
+    def __init__(self, settings: Settings, link: Link, transcriber: RecordingTranscriber) -> None:
         self._settings = settings
         self._link = link
-        self._scribe = scribe
+        self._transcriber = transcriber
         self._agent = Agent(link)
         self.admission = Admission(settings)
         self._connections = 0
@@ -59,7 +59,7 @@ class WyomingServer:
             try:
                 address = await self._admit(writer)
                 with contextlib.closing(
-                    Services(self._settings, self._link, self._scribe, self._agent, address, write)
+                    Services(self._settings, self._link, self._transcriber, self._agent, address, write)
                 ) as services:
                     await _converse(reader, services)
             except FastVoiceError as error:

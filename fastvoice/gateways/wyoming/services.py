@@ -12,30 +12,36 @@ from wyoming.ping import Ping, Pong
 from wyoming.tts import SynthesizeStopped
 
 from fastvoice.gateways.link import Link
-from fastvoice.gateways.scribe import Scribe
+from fastvoice.gateways.transcriber import RecordingTranscriber
 from fastvoice.gateways.wyoming.agent import Agent
 from fastvoice.gateways.wyoming.hearing import Dictation, Write
-from fastvoice.gateways.wyoming.speaking import Reading
-from stages.messages.serving import Manner
+from fastvoice.gateways.wyoming.speaking import SpeechOutput
+from stages.messages.serving import ReplyOptions
 from stages.messages.speaking import Output
-from stages.settings import Settings
+from stages.support.settings import Settings
 
 SHORTEST_WINDOW_S = 6
 
 
 class Services:
     def __init__(
-        self, settings: Settings, link: Link, scribe: Scribe, agent: Agent, address: str, write: Write
+        self,
+        settings: Settings,
+        link: Link,
+        transcriber: RecordingTranscriber,
+        agent: Agent,
+        address: str,
+        write: Write,
     ) -> None:
         self._settings = settings
         self._link = link
-        self._scribe = scribe
+        self._transcriber = transcriber
         self._agent = agent
         self._address = address
         self._write = write
         self._own_id = secrets.token_hex()  # for requests that name no conversation
         self._dictation: Dictation | None = None
-        self._reading: Reading | None = None
+        self._reading: SpeechOutput | None = None
 
     async def handle(self, event: Event) -> None:
         """The protocol has a server ignore what it does not know."""
@@ -74,9 +80,9 @@ class Services:
 
     def _dictate(self) -> Dictation:
         if not self._dictation:
-            conversation = self._link.open("wyoming", self._address, Manner(dictation=True))
+            conversation = self._link.open("wyoming", self._address, ReplyOptions(dictation=True))
             window_s = max(SHORTEST_WINDOW_S, self._settings.listen.window_s)
-            self._dictation = Dictation(conversation, self._scribe, window_s, self._write)
+            self._dictation = Dictation(conversation, self._transcriber, window_s, self._write)
         return self._dictation
 
     async def _answer(self, question: Transcript) -> None:
@@ -85,14 +91,14 @@ class Services:
         handled.context = question.context
         await self._write(handled.event())
 
-    async def _start_reading(self) -> Reading:
+    async def _start_reading(self) -> SpeechOutput:
         self.close()
-        conversation = self._link.open("wyoming", self._address, Manner(Output(real_time=False)))
-        self._reading = Reading(conversation, self._settings.tts, self._write)
+        conversation = self._link.open("wyoming", self._address, ReplyOptions(Output(real_time=False)))
+        self._reading = SpeechOutput(conversation, self._settings.tts, self._write)
         await self._reading.start()
         return self._reading
 
-    async def _stop_reading(self, reading: Reading) -> None:
+    async def _stop_reading(self, reading: SpeechOutput) -> None:
         await reading.stop()
         self._reading = None
 

@@ -6,16 +6,16 @@ from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from fastvoice.gateways.limits import LONGEST_TEXT
 from fastvoice.gateways.link import Conversation
 from fastvoice.gateways.wyoming.hearing import Write
-from stages.errors import BadInput
-from stages.language import load_language
 from stages.messages.serving import LINE_RATE_HZ
-from stages.settings import TtsSettings
-from stages.tts.chunker import Chunker, Phrase
+from stages.support.errors import BadInput
+from stages.support.settings import TtsSettings
+from stages.text.chunker import Chunker, Phrase
+from stages.text.language import load_language
 
 FORMAT = LINE_RATE_HZ, 2, 1  # the rate, the bytes in a sample, and the channels
 
 
-class Reading:
+class SpeechOutput:
     def __init__(self, conversation: Conversation, settings: TtsSettings, write: Write) -> None:
         self._conversation = conversation
         self._write = write

@@ -1,0 +1,141 @@
+"""What a built-in tool is: a pure function from the `State` and its arguments to an `Effect`."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, auto
+from typing import Annotated, Any, Protocol
+
+from msgspec import Meta
+
+from fastvoice.storage.files import Files
+from fastvoice.storage.formats import E, Format
+from fastvoice.understanding.language import load_request_language
+from stages.messages import LOCAL
+
+LATE_AFTER_S = 60
+
+Timestamp = Annotated[float, Meta(ge=0, le=1e11)]  # as far as a `datetime` goes
+
+say = load_request_language().say
+key_words = load_request_language().key_words
+
+KEPT: dict[str, Format[Any]] = {}  # by name, each format whose changes can be undone
+
+
+class Unclear(Exception):
+    """More than one thing may be meant."""
+
+    def __init__(self, question: str, options: Sequence[str] = ()) -> None:
+        super().__init__(question)
+        self.options = options  # their keys, in the order that the question has them
+
+
+class Kept(Protocol):
+    """Something that a skill keeps for the user."""
+
+    @property
+    def key(self) -> str: ...
+
+    def named(self, now: datetime) -> str: ...
+
+
+def kept(format: Format[E]) -> Format[E]:
+    KEPT[format.name] = format
+    return format
+
+
+@dataclass(frozen=True)
+class Edit:
+    format: Format[Any]
+    key: str
+    entry: Any  # None removes it
+    place: int | None = None  # among the entries; or else last
+
+
+@dataclass(frozen=True)
+class Effect:
+    reply: str
+    edits: Sequence[Edit] = ()
+    about: Sequence[str] = ()  # the keys of what "it" means afterwards
+    question: str = ""  # the edits need a yes to this
+    each_was_named: bool = False  # so removing several needs no yes
+    reverts: Sequence[str] = ()  # the changes that it takes back
+    options: Sequence[str] | None = None  # if the reply asks which thing is meant
+
+    @property
+    def edited_keys(self) -> list[str]:
+        return [edit.key for edit in self.edits]
+
+
+@dataclass
+class State:
+    """What is kept, as one call finds it."""
+
+    files: Files
+    time: float
+    conversation: int = LOCAL
+    _read: dict[str, list[Any]] = field(default_factory=dict)
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.time)
+
+    def read(self, format: Format[E]) -> list[E]:
+        if format.name not in self._read:
+            self._read[format.name] = self.files.read(format)
+        return list(self._read[format.name])
+
+    def entry(self, edit: Edit) -> Any:
+        """What the edit would replace, or None."""
+        return next((entry for entry in self.read(edit.format) if entry.key == edit.key), None)
+
+    def apply(self, edits: Sequence[Edit]) -> None:
+        """The caller holds the files' lock. They are written in the order of their first edits."""
+        for format in dict.fromkeys(edit.format for edit in edits):
+            own = {edit.key: edit for edit in edits if edit.format is format}
+            entries = [entry for entry in self.read(format) if entry.key not in own]
+            for edit in sorted(own.values(), key=lambda edit: edit.place or 0):
+                if edit.entry:
+                    entries.insert(len(entries) if edit.place is None else edit.place, edit.entry)
+            self.files.write(format, entries)
+            del self._read[format.name]
+
+    def new_key(self) -> str:
+        return f"{self.conversation}@{secrets.token_hex(6)}"
+
+
+class Access(Enum):
+    READS = auto()
+    CHANGES = auto()
+    DESTROYS = auto()
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Its function's name, signature and docstring describe it."""
+
+    function: Callable[..., Effect]
+    access: Access
+
+
+def put(format: Format[Any], entry: Kept) -> Edit:
+    return Edit(format, entry.key, entry)
+
+
+def remove(format: Format[Any], entry: Kept) -> Edit:
+    return Edit(format, entry.key, None)
+
+
+def keys_of(entries: Sequence[Kept]) -> list[str]:
+    return [entry.key for entry in entries]
+
+
+def ask_to_delete(entries: Sequence[Kept], now: datetime) -> str:
+    return say("undo.delete", things=[entry.named(now) for entry in entries])
+
+
+def where_set(key: str) -> int:
+    conversation = key.partition("@")[0]
+    return int(conversation) if "@" in key and conversation.isdecimal() else LOCAL

@@ -1,0 +1,6 @@
+"""Named lists."""
+
+from fastvoice.skills.lists.requests import INTENTS
+from fastvoice.skills.lists.tools import TOOLS
+
+__all__ = ["INTENTS", "TOOLS"]

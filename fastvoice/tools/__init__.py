@@ -1,1 +1,0 @@
-"""Tools. They run here, beside the supervisor and away from the audio path."""

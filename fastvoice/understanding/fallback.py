@@ -1,0 +1,115 @@
+"""Routing by meaning, for what no rule took. The model gets to speak only if words alone are wanted."""
+
+from dataclasses import replace
+
+from fastvoice.understanding.classifier import Classifier
+from fastvoice.understanding.intents import Skills
+from fastvoice.understanding.language import RequestLanguage
+from fastvoice.understanding.meaning import UNKNOWN, Clause, Mood, Topic
+from fastvoice.understanding.plan import Plan, chat_about
+from fastvoice.understanding.tools.catalogue import spaced
+from fastvoice.understanding.tools.matching import Matcher
+from fastvoice.understanding.wants import Want, want_of
+from stages.messages.writing import Exchange, ToolCall, ToolSpec
+from stages.text.embeddings import Meanings, Vectors
+
+MOST_TOOLS_NAMED = 6
+ANSWERS_IT, WAS_TOLD = 0.45, 0.35  # the likeness of a question to a note, and to something said earlier
+_REFUSALS = {Want.ACTION: "dialogue.cannot", Want.WORLD: "dialogue.cannot_know", Want.SUM: "dialogue.cannot_work_out"}
+
+
+def main_clause(clauses: list[Clause]) -> Clause | None:
+    """The last that asks for something, or else the last."""
+    requests = [clause for clause in clauses if clause.mood in (Mood.COMMAND, Mood.QUESTION)]
+    return next(reversed(requests or clauses), None)
+
+
+class Fallback:
+    def __init__(
+        self,
+        tools: dict[str, ToolSpec],
+        language: RequestLanguage,
+        skills: Skills,
+        matcher: Matcher,
+        classifier: Classifier,
+        meanings: Meanings,
+    ) -> None:
+        self._tools = tools
+        self._language = language
+        self._skills = skills
+        self._matcher = matcher
+        self._classifier = classifier
+        self._meanings = meanings
+
+    def plan(self, question: str, history: list[Exchange]) -> Plan:
+        clauses = self._language.clauses(question)
+        if not (clause := self._beyond_words(clauses) or main_clause(clauses)):
+            return chat_about(question)
+        if self._language.grammar["introduces_the_user"].at(clause.tokens):
+            return chat_about(question)
+        if plan := self._without_the_model(clause):
+            return plan
+        meaning = self._meanings.of(clause.text)
+        want = want_of(clause, self._classifier)
+        if want is Want.CHAT and not clause.general and self._language.grammar["about_the_user"].at(clause.tokens):
+            want = Want.WORLD
+        if clause.mood is Mood.STATEMENT and want is not Want.ACTION:
+            return chat_about(question)
+        if clause.mood is Mood.STATEMENT and next(iter(self._classifier.chances(clause))) == "device":
+            return Plan(words=self._language.say("dialogue.unchanged"), topic=UNKNOWN)
+        if want is Want.ABILITIES:
+            return Plan(words=self._abilities())
+        if clause.mood is not Mood.COMMAND or clause.asks or clause.wants_words:
+            if self._has_note(clause, meaning, want):
+                return Plan(calls=(ToolCall("recall", {"about": clause.text}),), topic=Topic("note"))
+            if want is Want.WORLD and self._was_told(meaning, history):
+                want = Want.CHAT
+        refusal = _REFUSALS.get(want)
+        plan = Plan(words=self._language.say(refusal), topic=UNKNOWN) if refusal else chat_about(question)
+        shortlist, very_near = self._matcher.shortlist(clause, meaning)
+        if shortlist and not clause.general and not clause.negated and (very_near or refusal):
+            return replace(plan, shortlist=shortlist, must_pick=very_near and bool(refusal))
+        return plan
+
+    def _beyond_words(self, clauses: list[Clause]) -> Clause | None:
+        """In "text Jo, where are you?" the order counts, and the rest is its message."""
+        opens_with_an_order = len(clauses) > 1 and clauses[0].orders and len(clauses[0].words) > 1
+        return clauses[0] if opens_with_an_order and want_of(clauses[0], self._classifier) is Want.ACTION else None
+
+    def _without_the_model(self, clause: Clause) -> Plan | None:
+        """It must not talk about the user's devices or timers, since it would make things up."""
+        say = self._language.say
+        topic = self._matcher.topic_of(clause)
+        if clause.negated and clause.mood is Mood.COMMAND:
+            return Plan(words=say("dialogue.left_alone"), topic=topic)
+        if (
+            clause.asks
+            or clause.wants_words
+            or not (topic or self._language.grammar["names_a_skill"].find(clause.tokens))
+        ):
+            return None
+        is_order = clause.orders and not clause.negated
+        return Plan(words=say("dialogue.cannot" if is_order else "dialogue.unchanged"), topic=topic or UNKNOWN)
+
+    def _has_note(self, clause: Clause, meaning: Vectors, want: Want) -> bool:
+        can_recall = "recall" in self._tools and self._tools["recall"].built_in
+        if not (can_recall and clause.content and (notes := self._skills.notes_about(clause.text))):
+            return False
+        if set(clause.content) <= {word.stem for word in self._language.analyse(notes[-1])}:
+            return True
+        return (clause.personal or want is Want.WORLD) and float(self._meanings.of(notes[-1]) @ meaning) >= ANSWERS_IT
+
+    def _was_told(self, meaning: Vectors, history: list[Exchange]) -> bool:
+        """The user has said something about it in this conversation."""
+        said = (exchange.question for exchange in history)
+        told = (text for text in said if not any(clause.asks for clause in self._language.clauses(text)))
+        return any(self._meanings.of(text) @ meaning >= WAS_TOLD for text in told)
+
+    def _abilities(self) -> str:
+        others = [spaced(tool.name).lower() for tool in self._tools.values() if not tool.built_in]
+        return self._language.say(
+            "abilities.all",
+            built_in=len(others) < len(self._tools),
+            others=others[:MOST_TOOLS_NAMED],
+            more=max(0, len(others) - MOST_TOOLS_NAMED),
+        )

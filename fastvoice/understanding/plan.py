@@ -1,0 +1,61 @@
+"""What routing decides for a question."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fastvoice.understanding.meaning import Pending, Topic
+from stages.messages.writing import Exchange, ToolCall, ToolSpec
+
+COMMAND, QUESTION = "home_assistant", "ask_home_assistant"  # as tool calls
+
+Matches = Mapping[str, Any]  # what Home Assistant says that each sentence would do
+Route = Literal["template", "home_assistant", "tool", "chat"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The calls run in order, and their results are said. Then come `words`, and then the model's reply to `chat`."""
+
+    route: Route = "template"
+    calls: tuple[ToolCall, ...] = ()
+    focus: tuple[str, ...] = ()  # of a result's sentences, say only those that name these, if any do
+    words: str = ""
+    chat: Exchange | None = None  # its `reply` is what has been said of it so far
+    topic: Topic | None = None
+    is_refusal: bool = False  # by a skill that understood only part of the clause
+    inquires: bool = False  # the user asked a question
+    acknowledges: bool = False  # whatever is ringing
+
+    # If `words` are a question
+    proposed: tuple[ToolCall, ...] = ()  # to be made after a yes
+    pending: Pending | None = None  # to be completed by the answer
+    unclear: tuple[ToolCall, ...] = ()  # what is meant, though not yet of which thing
+
+    # If the model must pick a call first, and all the above is what happens when it picks none
+    shortlist: tuple[ToolSpec, ...] = ()
+    must_pick: bool = False
+
+    # If Home Assistant must be asked about these sentences first, and all the above is what happens when it knows none
+    consult: tuple[str, ...] = ()
+
+    @property
+    def asks(self) -> bool:
+        return bool(self.proposed or self.pending)
+
+    @property
+    def is_silent(self) -> bool:
+        return not (self.calls or self.words or self.chat or self.shortlist)
+
+    @property
+    def is_whole_command(self) -> bool:
+        return bool(self.calls or self.proposed) and not (self.pending or self.chat)
+
+    @property
+    def is_only_chat(self) -> bool:
+        """A fresh reply from the model, with nothing before it."""
+        return bool(self.chat and not self.chat.reply) and not (self.calls or self.words or self.shortlist)
+
+
+def chat_about(question: str) -> Plan:
+    return Plan("chat", chat=Exchange(question, ""))

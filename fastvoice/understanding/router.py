@@ -1,0 +1,192 @@
+"""A question goes to the first of these that takes it.
+
+1. The conversation itself: a yes or a no, "go on", "stop", or the answer to something that was asked.
+2. `Rules`: templates, the built-in skills, Home Assistant and the user's tools.
+3. `Fallback`: a stored note, a short list of tools for the model to pick from, a refusal, or chat.
+
+Whichever it is, its calls pass the `Guards`.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from fastvoice.announcements import Notice
+from fastvoice.understanding.classifier import Classifier
+from fastvoice.understanding.context import Context
+from fastvoice.understanding.fallback import Fallback, main_clause
+from fastvoice.understanding.guards import Guards, inquires
+from fastvoice.understanding.intents import Intents, Skills
+from fastvoice.understanding.language import RequestLanguage
+from fastvoice.understanding.meaning import Mood, Pending, Remark, Situation
+from fastvoice.understanding.plan import Matches, Plan, chat_about
+from fastvoice.understanding.rules import HomeRoutes, Rules
+from fastvoice.understanding.tools.matching import Matcher
+from stages.messages.writing import Exchange, ToolCall, ToolSpec
+from stages.support.settings import ToolSettings
+from stages.text.embeddings import Meanings
+from stages.text.lexicon import Role, Sense
+
+LONGEST_REQUEST_CHARS = 600  # anything longer is chat
+DICTATED = "text"  # a value that any words can be, even those of a command
+
+
+class Router:
+    def __init__(self, settings: ToolSettings, language: RequestLanguage, skills: Skills, home: HomeRoutes) -> None:
+        self._settings = settings
+        self._language = language
+        self._skills = skills
+        self._meanings = Meanings("")
+        self._classifier: Classifier | None = None
+        self._home = home
+        self._tools: dict[str, ToolSpec] = {}
+        self._guards = Guards(self._tools, settings, language, skills, home.may_open)
+
+    def load(self) -> None:
+        """A few seconds of work, to be done before `use_tools`, so that no question waits for it."""
+        self._language.warm_up(for_requests=self._settings.enabled)
+        if self._settings.enabled:
+            self._meanings = Meanings(self._settings.model)
+            self._classifier = Classifier(self._meanings, self._language)
+            self._skills.warm_up()
+
+    def use_tools(self, tools: list[ToolSpec], house: Any = None) -> None:
+        if not (classifier := self._classifier):
+            return
+        language, settings, skills = self._language, self._settings, self._skills
+        self._home.house = house or self._home.house
+        self._tools = by_name = {tool.name: tool for tool in tools}
+        self._matcher = Matcher([tool for tool in tools if not tool.built_in], language, self._meanings)
+        self._intents = Intents(by_name, language, skills, classifier)
+        self._guards = Guards(by_name, settings, language, skills, self._home.may_open)
+        self._rules = Rules(
+            by_name, settings, language, self._intents, self._matcher, classifier, self._home, self._guards
+        )
+        self._fallback = Fallback(by_name, language, skills, self._matcher, classifier, self._meanings)
+
+    def extended(self, tools: Sequence[ToolSpec]) -> "Router":
+        """For one conversation, with its client's own tools."""
+        if not tools:
+            return self
+        other = copy.copy(self)
+        other.use_tools([*self._tools.values(), *tools])
+        return other
+
+    def changes(self, call: ToolCall) -> bool:
+        return self._guards.changes(call)
+
+    def can_undo(self, call: ToolCall) -> bool:
+        return self._guards.is_built_in(call)
+
+    def foresee(self, call: ToolCall, context: Context) -> str:
+        """What a built-in tool would say."""
+        return self._skills.foresee(call, context.conversation).reply if self._guards.is_built_in(call) else ""
+
+    def notices(self) -> list[Notice]:
+        return self._skills.notices() if any(tool.built_in for tool in self._tools.values()) else []
+
+    def answer_alarm(self, words: str, context: Context) -> Plan:
+        """For words that came without the wake word. They can snooze what is ringing or stop it, and nothing else."""
+        snoozes = Remark.SNOOZES in self._language.remark(words)
+        plan = self._route(words, context, history=[]) if snoozes else Plan()
+        return plan if plan.acknowledges else Plan(acknowledges=not snoozes)
+
+    def route(self, question: str, context: Context, history: list[Exchange], matches: Matches | None = None) -> Plan:
+        """If the plan has sentences to `consult` Home Assistant about, route again with its `matches`."""
+        self._home.matches = matches or {}
+        self._home.wanted = []
+        plan = self._route(question, context, history)
+        return replace(plan, consult=tuple(self._home.wanted)) if matches is None else plan
+
+    def without_home(self, plan: Plan) -> Plan:
+        """Home Assistant did not answer. It may well have known what nothing else does."""
+        is_refusal = not (plan.calls or plan.chat or plan.asks or plan.shortlist)
+        if is_refusal or plan.route == "home_assistant":
+            return Plan("home_assistant", words=self._language.say("home.unreachable"))
+        return replace(plan, consult=())
+
+    def _route(self, question: str, context: Context, history: list[Exchange]) -> Plan:
+        if plan := self._answer_remark(question, context):
+            return plan
+        has_no_tools = not (self._classifier and (self._tools or self._settings.home_assistant.url))
+        if has_no_tools or len(question) > LONGEST_REQUEST_CHARS:
+            return chat_about(question)
+        situation = self._situation(context)
+        if context.asked and context.asked.pending:
+            plan = self._complete(context.asked.pending, question, situation)
+        plan = plan or self._rules.plan(question, situation) or self._fallback.plan(question, history)
+        return self._guarded(plan, question, situation)
+
+    def _guarded(self, plan: Plan, question: str, situation: Situation) -> Plan:
+        clause = main_clause(self._language.clauses(question))
+        plan = self._guards.confirmed(plan, question, situation)
+        return replace(plan, inquires=bool(clause and (clause.asks or inquires(clause, situation))))
+
+    def vet(self, call: ToolCall | None, plan: Plan, question: str, context: Context) -> Plan:
+        """What follows from the model's pick among the plan's short list."""
+        clause = main_clause(self._language.clauses(question))
+        situation = self._situation(context)
+        if call and clause and (vetted := self._matcher.vet(call, clause, situation)):
+            return self._guarded(self._guards.harmless(vetted, clause, situation), question, situation)
+        return replace(plan, shortlist=())
+
+    def _situation(self, context: Context) -> Situation:
+        return Situation(
+            self._skills.now(),
+            topic=context.topic,
+            fresh=not context.turns_since_topic,
+            ringing=context.ringing.details if context.ringing else None,
+            was_silenced=context.was_silenced,
+            conversation=context.conversation,
+            after_question=context.after_question,
+            last_change_was_outside=context.last_change_was_outside,
+        )
+
+    def _answer_remark(self, question: str, context: Context) -> Plan | None:
+        say = self._language.say
+        remark = self._language.remark(question)
+        asked = context.asked
+        if asked and asked.proposed and Remark.AGREES in remark:
+            if context.question_was_heard:
+                return Plan(asked.route, asked.proposed, topic=asked.topic)
+            return replace(asked, calls=())
+        if context.expects_answer and Remark.DECLINES in remark:
+            return Plan(words=say("dialogue.declined"))
+        accepts_offer = context.offered_more and Remark.AGREES in remark
+        if context.unfinished and (accepts_offer or Remark.ASKS_FOR_MORE in remark):
+            return Plan("chat", chat=context.unfinished)
+        if Remark.ASKS_AGAIN in remark:
+            return replace(asked or Plan(), calls=(), words=context.last_words or say("dialogue.nothing_said"))
+        if Remark.STOPS in remark and not self._takes_back(question, context):
+            return Plan(acknowledges=True)
+        if (
+            Remark.DISMISSES in remark
+            and context.ringing
+            and not (context.was_silenced or self._names_another(question))
+        ):
+            return Plan(acknowledges=True)
+        return None
+
+    def _names_another(self, question: str) -> bool:
+        """As "stop the pasta timer" may, while the egg timer rings. Its skill can tell."""
+        return bool(self._language.grammar["names_a_timer"].find(self._language.tokens(question)))
+
+    def _takes_back(self, question: str, context: Context) -> bool:
+        """Straight after setting a timer, "cancel that" means the timer."""
+        if not context.just_changed or context.asked or context.ringing:
+            return False
+        clause = main_clause(self._language.clauses(question))
+        removes_it = clause and clause.has(Role.PRONOUN) and clause.means(Sense.REMOVE)
+        return bool(removes_it and self._rules.plan(question, self._situation(context)))
+
+    def _complete(self, pending: Pending, answer: str, situation: Situation) -> Plan | None:
+        """Take the answer as the value that was asked for, unless it is a request of its own."""
+        clause = self._language.as_one_clause(answer)
+        if not clause.words or clause.mood is Mood.QUESTION:
+            return None
+        if pending.wanted != DICTATED:
+            own = self._rules.plan(answer, situation) if clause.mood is Mood.COMMAND else None
+            if clause.negated or (own and (own.calls or own.proposed)):
+                return None
+        return self._intents.answer(pending, clause, situation) or self._matcher.answer(pending, clause, situation)

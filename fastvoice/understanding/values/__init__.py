@@ -1,0 +1,1 @@
+"""Typed values, each read from a span of what was said."""

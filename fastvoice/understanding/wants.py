@@ -1,0 +1,33 @@
+"""What a sentence that no tool serves is after."""
+
+from enum import Enum, auto
+
+from fastvoice.understanding.classifier import Classifier
+from fastvoice.understanding.meaning import Clause, Mood
+
+# The least chance that words will do, at which the model gets to speak. A wrong refusal is cheaper than an invention.
+CHAT_FROM, CHAT_FROM_IN_A_STATEMENT = 0.35, 0.1
+SUM_FROM = 0.4
+WORKED_OUT = ("sum.work_out", "units.convert")
+
+
+class Want(Enum):
+    CHAT = auto()
+    ACTION = auto()
+    WORLD = auto()  # a fact about how things are now, or about the user
+    SUM = auto()
+    ABILITIES = auto()
+
+
+def want_of(clause: Clause, classifier: Classifier) -> Want:
+    chances = classifier.chances(clause)
+    likeliest = next(iter(chances), "chat")
+    if likeliest == "abilities":
+        return Want.ABILITIES
+    if sum(chances.get(name, 0) for name in WORKED_OUT) >= SUM_FROM:
+        return Want.SUM
+    is_about_a_skill_at_large = clause.general and "." in likeliest  # "how do I set a timer?"
+    threshold = CHAT_FROM_IN_A_STATEMENT if clause.mood is Mood.STATEMENT else CHAT_FROM
+    if is_about_a_skill_at_large or likeliest == "chat" or chances.get("chat", 0) >= threshold:
+        return Want.CHAT
+    return Want.WORLD if clause.asks or clause.wants_words else Want.ACTION

@@ -1,0 +1,1 @@
+"""What every stage's process is built on: its loop, its rings and the shared floor."""

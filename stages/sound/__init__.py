@@ -1,0 +1,1 @@
+"""Samples, devices and phonemes."""

@@ -1,0 +1,1 @@
+"""Settings, errors and other plumbing that the stages and the supervisor share."""
