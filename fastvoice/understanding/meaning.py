@@ -130,6 +130,3 @@ class Situation:
 
     def about(self, kind: str) -> Topic | None:
         return self.topic if self.topic and self.topic.kind == kind else None
-
-    def just_about(self, kind: str) -> Topic | None:
-        return self.about(kind) if self.fresh else None

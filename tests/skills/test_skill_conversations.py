@@ -1,13 +1,10 @@
 """The conversations in each skill's data, with a pattern for the last reply. They are model-written."""
 
 import re
-import time
-from datetime import datetime
 
 import jsonschema
 import pytest
 
-from fastvoice.storage import clocks
 from fastvoice.understanding.language import load_request_language
 from tests.talk import SKILLS, Talk, example_tools, router_with
 
@@ -22,19 +19,9 @@ def router():
 
 
 @pytest.fixture
-def set_clock(home, monkeypatch):
-    monkeypatch.setenv("TZ", "America/New_York")
-    time.tzset()
-
-    def set_to(moment):
-        now = datetime.fromisoformat(moment).timestamp()
-        monkeypatch.setattr(time, "time", lambda: now)
-        monkeypatch.setattr(clocks, "uptime_s", lambda: now)
-
-    set_to("2030-01-07T14:30")
-    yield set_to
-    monkeypatch.undo()
-    time.tzset()
+def set_clock(wall_clock):
+    wall_clock("2030-01-07T14:30")
+    return wall_clock
 
 
 @pytest.mark.parametrize("conversation", CONVERSATIONS)

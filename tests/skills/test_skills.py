@@ -45,22 +45,6 @@ def tools(home):
     return Caller(built_in_skills())
 
 
-@pytest.fixture
-def wall_clock(home, monkeypatch):
-    """Sets New York's local time, as if that much time had passed."""
-    monkeypatch.setenv("TZ", "America/New_York")
-    time.tzset()
-
-    def set_to(moment):
-        now = datetime.fromisoformat(moment).timestamp()
-        monkeypatch.setattr(time, "time", lambda: now)
-        monkeypatch.setattr(clocks, "uptime_s", lambda: now)
-
-    yield set_to
-    monkeypatch.undo()
-    time.tzset()
-
-
 def test_timers_say_what_really_happened(tools):
     assert tools.cancel_timer() == "There are no timers."
     assert tools.set_timer(seconds=3930, name="pizza") == "Pizza timer set for 1 hour, 5 minutes and 30 seconds."

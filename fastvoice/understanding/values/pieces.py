@@ -24,9 +24,6 @@ class Kind(StrEnum):
     PART = auto()
 
 
-REPEATING = (Kind.EVERY, Kind.WEEKDAYS, Kind.EXCEPT, Kind.NTH, Kind.UNTIL, Kind.STARTING)
-
-
 @dataclass(frozen=True)
 class Piece:
     kind: Kind
