@@ -1,5 +1,6 @@
 """Whether the right tool is called, whether one is called needlessly, and what tools cost in time."""
 
+import gc
 import re
 import sys
 import time
@@ -173,9 +174,10 @@ async def _routing(bench: Bench) -> None:
     settings = bench.prepare({"tools.enabled": True}).settings
     skills = Skills(settings.tts)
     router = make_router(settings.tools, skills)
-    router.load()
     for number in range(NOTES):
         skills.run(ToolCall("remember", {"text": f"the {_NOUNS[number % len(_NOUNS)]} code for room {number} is lost"}))
+    router.load()
+    gc.freeze()  # as the assistant does
     orders = [row["text"] for row in read_rows(OWN_COMMANDS, "text")]
     orders += [said.split(" | ")[0] for said in load_request_language().grammar.data["tests"]]
     variants = {f"{kind}, {count} tools": (kind, count) for kind in ("questions", "orders") for count in (5, 200)}
@@ -188,9 +190,15 @@ async def _routing(bench: Bench) -> None:
             rows.append({"routing_ms": 1000 * (time.perf_counter() - started), "asks_model": bool(plan.shortlist)})
 
 
+def _longest_routing(rows: list[Row]) -> list[str]:
+    return [f"The longest took {max(row['routing_ms'] for row in rows):.0f} ms"]
+
+
 _OUTCOMES = ("called", "valid", "right", "changed_wrongly")
 EXPERIMENTS = {
-    "routing": Experiment("Routing, by number of tools", _routing, ("routing_ms",), means=("asks_model",)),
+    "routing": Experiment(
+        "Routing, by number of tools", _routing, ("routing_ms",), (), ("asks_model",), _longest_routing
+    ),
     "commands": Experiment("Tool calls", _commands, means=_OUTCOMES),
     "four-commands": Experiment("Tool calls under each optimisation", _commands_under_each, means=_OUTCOMES),
     "questions": Experiment(

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import time
 from collections import deque
@@ -77,6 +78,8 @@ class Assistant:
             if "llm" in stages:  # meanwhile, the stages load
                 await asyncio.to_thread(assistant.router.load)
                 await assistant.tools.connect(assistant.tasks, assistant.settings.stt.language)
+                gc.freeze()  # or a full collection would hold a turn up for a tenth of a second
+                stack.callback(gc.unfreeze)
             yield assistant
 
     @property

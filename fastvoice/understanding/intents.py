@@ -152,6 +152,6 @@ class Intents:
         together = [index for index in left if TAKEN not in request.free[left[0] : index].texts]
         said = request.clause.as_said(together[0], together[-1] + 1)
         if not decision.wanted:
-            return Plan(words=self._language.say("dialogue.left_over", words=said), is_refusal=True)
+            return Plan(words=self._language.say("dialogue.left_over", words=said), left_over=said)
         words = self._language.say("dialogue.left_over_and_asks", words=said, question=decision.words)
-        return replace(self._plan(request, decision), words=words, is_refusal=True)
+        return replace(self._plan(request, decision), words=words, left_over=said)

@@ -23,7 +23,7 @@ class Plan:
     words: str = ""
     chat: Exchange | None = None  # its `reply` is what has been said of it so far
     topic: Topic | None = None
-    is_refusal: bool = False  # by a skill that understood only part of the clause
+    left_over: str = ""  # words of the clause that its skill did not understand
     inquires: bool = False  # the user asked a question
     acknowledges: bool = False  # whatever is ringing
 

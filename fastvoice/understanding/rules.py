@@ -91,7 +91,7 @@ class Rules:
             return plan
         fits = self._matcher.fits(clause, situation)
         by_skill = None if fits and fits[0].is_exact else self._intents.plan(clause, situation)
-        if by_skill and not by_skill.is_refusal:
+        if by_skill and not by_skill.left_over:
             return by_skill
         if plan := self._home.plan(clause, situation, self._classifier):
             return plan
@@ -109,6 +109,9 @@ class Rules:
         calls = tuple(call for plan in plans for call in plan.calls)
         if len(calls) > self._settings.max_calls:
             return Plan(words=self._language.say("dialogue.too_many", count=self._settings.max_calls))
+        left_over = next((plan.left_over for plan in plans if plan.left_over), "")
+        if left_over and any(map(self._guards.changes, calls)):  # those words may qualify the other clause
+            return Plan(words=self._language.say("dialogue.left_over", words=left_over))
         if len(plans) == 1 and (not others or plans[0].shortlist):
             return plans[0]
         requests = [clause for clause in others if clause.mood in (Mood.COMMAND, Mood.QUESTION) and not clause.negated]

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 LARGEST_IN_FULL = 1e15
-_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+_WORD = re.compile(r"(?:[^\W\d_]\. ?){2,}|[^\W\d_]+(?:'[^\W\d_]+)?")  # initials count as one
 
 
 def _decimals(value: float) -> str:

@@ -40,6 +40,12 @@ def test_before_going_to_sleep_tomorrow_is_the_coming_morning(router, set_clock)
     assert talk.reply.startswith("Cancelled")
 
 
+@pytest.mark.parametrize("now, hour, meant", [("17:06", 5, "09T17"), ("14:00", 5, "08T17"), ("23:00", 1, "09T01")])
+def test_a_bare_hour_that_has_passed_is_not_taken_for_dawn(router, set_clock, now, hour, meant):
+    set_clock(f"2030-01-08T{now}")
+    assert Talk(router)(f"Remind me at {hour} to call Ana")[0][1]["at"] == f"2030-01-{meant}:00"
+
+
 def test_it_says_when_it_reads_only_some_notes(router, set_clock):
     talk = Talk(router)
     talk(*(f"Remember that locker {number} is empty" for number in range(12)), "Read my notes")

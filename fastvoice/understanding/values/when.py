@@ -40,7 +40,8 @@ class When:
         """Raises `Contradiction`."""
         self._pieces = pieces
         self._now = now
-        self._parts: list[str] = [piece.found.get("part") for piece in pieces if piece.found.has("part")]
+        others = [piece.found for piece in pieces if piece.kind is not Kind.CLOCK]  # a clock only looks ahead to one
+        self._parts: list[str] = [found.get("part") for found in others if found.has("part")]
         self.part = next(iter(self._parts), "")
         self.clocks = self._clocks()
         self.days = self._days()
@@ -81,6 +82,8 @@ class When:
                 options = clock.options(self.part)
                 if repeat or in_the_morning or (day and day.date != self._now.date()):
                     options = [next((option for option in options if option.hour >= earliest_hour), options[0])]
+                elif len(options) > 1 and SMALL_HOURS <= options[0].hour < earliest_hour <= self._now.hour:
+                    options = options[1:]  # not at dawn tomorrow
                 found.append(self._recurring(options[0], day, repeat) if repeat else self._once(options, day))
             if day and day.is_a_weekday and not repeat and len(self.clocks) > 1:  # today's may be half over
                 found = _in_the_same_week(found)

@@ -1,4 +1,4 @@
-"""The real daemon on loopback, used through OpenAI's SDK, the wyoming package and plain sockets."""
+"""The real daemon, used through OpenAI's SDK and plain sockets."""
 
 import asyncio
 import base64
@@ -8,8 +8,6 @@ import json
 import os
 import signal
 import socket
-import tempfile
-from pathlib import Path
 from types import SimpleNamespace
 
 import av
@@ -19,26 +17,19 @@ import openai
 import psutil
 import pytest
 import uvloop
-from wyoming.asr import Transcribe, Transcript
-from wyoming.audio import AudioChunk, AudioStart, AudioStop
-from wyoming.client import AsyncTcpClient
-from wyoming.handle import Handled
-from wyoming.info import Describe, Info
-from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, SynthesizeStop
 
 from benchmarks.clips import Clip
-from benchmarks.endurance import daemon, footprint, until
+from benchmarks.endurance import footprint, until
 from benchmarks.house import drop_mid_turn, kill_gateway
-from benchmarks.realtime import calling, free_port, line_pcm
+from benchmarks.realtime import calling, line_pcm
 from fastvoice import BadInput
 from fastvoice.gateways import limits
 from fastvoice.gateways.openai.transcriptions import Transcriptions
 from fastvoice.listening.recordings import Recording
-from stages.sound.audio import to_pcm
-from tests.support import TINY, save_wav, silence
+from tests.gateways.conftest import TOKEN, as_au
+from tests.support import save_wav, silence
 
 pytestmark = pytest.mark.models
-TOKEN = "a-token/for+tests"
 FRANCE = "What is the capital of France?"
 WEATHER = {
     "type": "function",
@@ -47,22 +38,6 @@ WEATHER = {
     "parameters": {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
     "annotations": {"readOnlyHint": True},
 }
-
-
-@pytest.fixture(scope="module")
-def served():
-    address, wyoming_port = f"127.0.0.1:{free_port()}", free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        (token_file := Path(folder) / "token").write_text(TOKEN)
-        serve = {"http": address, "token_file": str(token_file), "wyoming": f"127.0.0.1:{wyoming_port}"}
-        serve["wyoming_clients"] = ["127.0.0.1"]
-        with daemon(TINY | {"serve": serve, "listen.mode": "push"}) as client:
-            sdk = openai.OpenAI(
-                api_key=TOKEN, base_url=f"http://{address}/v1", websocket_base_url=f"ws://{address}/v1", max_retries=0
-            )
-            yield SimpleNamespace(
-                client=client, address=address, wyoming_port=wyoming_port, sdk=sdk, folder=Path(folder)
-            )
 
 
 def until_event(connection, kind):
@@ -120,11 +95,6 @@ def test_speech_as_server_sent_events(served, form):
     sound = b"".join(base64.b64decode(delta["audio"]) for delta in deltas)
     file = as_au(sound) if form == "pcm" else sound
     assert "France" in served.sdk.audio.transcriptions.create(model="x", file=("a", file), language="en_US").text
-
-
-def as_au(pcm):
-    header = b".snd" + b"".join(number.to_bytes(4) for number in (24, len(pcm), 3, 24_000, 1))
-    return header + np.frombuffer(pcm, "<i2").byteswap().tobytes()
 
 
 def long_mp3(length_s):
@@ -322,62 +292,6 @@ def test_the_ninth_conversation_is_refused(served):
     with contextlib.ExitStack() as stack:
         firsts = [stack.enter_context(served.sdk.realtime.connect(model="x")).recv() for _ in range(9)]
     assert [event.type for event in firsts] == ["session.created"] * 8 + ["error"]
-
-
-async def wyoming(served, events, last):
-    async with AsyncTcpClient("127.0.0.1", served.wyoming_port) as client, asyncio.timeout(60):
-        for event in events:
-            await client.write_event(event.event())
-        answers = [await client.read_event()]
-        while answers[-1].type != last:
-            answers.append(await client.read_event())
-        return answers
-
-
-@pytest.mark.parametrize("stop", [[AudioStop()], []])
-def test_wyoming_hears_a_turn_whoever_ends_it(served, speak, stop):
-    chunk = AudioChunk(16_000, 2, 1, to_pcm(speak(FRANCE)).tobytes())
-    (answer,) = uvloop.run(wyoming(served, [Transcribe(), AudioStart(16_000, 2, 1), chunk, *stop], "transcript"))
-    assert Transcript.from_event(answer).text == FRANCE
-
-
-def test_wyoming_describes_itself_and_speaks_a_stream_once(served):
-    info = Info.from_event(*uvloop.run(wyoming(served, [Describe()], "info")))
-    assert info.handle and info.tts[0].supports_synthesize_streaming and not info.asr[0].requires_external_vad
-    chunks = "Good mor", "ning. It is ", "raining."
-    events = [SynthesizeStart(), *map(SynthesizeChunk, chunks), Synthesize("".join(chunks)), SynthesizeStop()]
-    pcm = b"".join(event.payload or b"" for event in uvloop.run(wyoming(served, events, "synthesize-stopped")))
-    heard = served.sdk.audio.transcriptions.create(model="x", file=("a.au", as_au(pcm))).text
-    assert heard.lower().count("morning") == 1 and "raining" in heard
-
-
-def test_wyoming_follow_ups_belong_to_their_conversation(served):
-    def answer(text, conversation):
-        question = Transcript(text, context={"conversation_id": conversation})
-        return Handled.from_event(*uvloop.run(wyoming(served, [question], "handled")))
-
-    assert answer("Set a timer", "kitchen").continue_conversation
-    assert "Paris" in answer(FRANCE, "study").text
-    assert answer("Ten minutes", "kitchen").text == "Timer set for 10 minutes."
-    assert "cancelled" in answer("Cancel it", "kitchen").text.lower()
-    assert all(answer("What time is it?", f"room {number}").text for number in range(10))  # more than there are slots
-
-
-@pytest.mark.parametrize(
-    ("source", "sent", "cause"),
-    [
-        ("127.0.0.2", b"", "serve.wyoming_clients"),
-        ("127.0.0.1", b'{"type": "audio-chunk", "payload_length": 999999999}\n', "MB"),
-        ("127.0.0.1", b'{"type": "audio-chunk"}\n', "malformed"),
-        ("127.0.0.1", b"[1]\n", "malformed"),
-    ],
-)
-def test_wyoming_refuses_with_a_reason(served, source, sent, cause):
-    with socket.create_connection(("127.0.0.1", served.wyoming_port), 10, (source, 0)) as connection:
-        connection.sendall(sent)
-        assert cause in connection.makefile().read()
-    if source != "127.0.0.1":
-        until(lambda: any(f"refused {source}" in warning for warning in served.client.status()["warnings"]))
 
 
 def test_dropped_clients_and_a_lost_gateway_leave_the_local_conversation_working(served, speak):
