@@ -1,4 +1,4 @@
-"""Interruptions under echo, noise, the wake word and idle cost, through real PortAudio."""
+"""Interruptions under echo, noise and idle cost, through real PortAudio."""
 
 import contextlib
 import threading
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.bench import Bench, Experiment, Row
-from benchmarks.clips import Clip, Speaker
+from benchmarks.clips import Clip
 from benchmarks.endurance import daemon, family, footprint, until
 from benchmarks.virtual_room import MARKER, Room, virtual_room
 from fastvoice import Client
@@ -18,12 +18,12 @@ from fastvoice.config import Table
 from fastvoice.listening import recordings
 from stages.sound.audio import RATE_HZ, Blocks, Samples
 from stages.support.errors import BadInput
-from stages.vad.engines import Silero, WakeWord
+from stages.vad.engines import Silero
 from stages.vad.segmenter import FRAME
 
 STORY = "Long ago a fisherman lived by the northern sea and every morning he rowed far out to mend his nets " * 3
-VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 SILENT_FOR_S = 0.4  # longer than any gap inside a reply
+REPLY_BEFORE_S = 1.8  # an interruption
 IDLE_S = 30
 
 
@@ -57,9 +57,10 @@ def interrupt(room: Room, client: Client, events: list[Row], clip: Clip) -> Row:
         start = room.now()
         background.submit(client.say, STORY)
         until(lambda: len(room.sounds(start)))
-        time.sleep(1.5)
+        speech = speech_start(clip.samples)
+        time.sleep(max(0, REPLY_BEFORE_S - speech / RATE_HZ))
         events.clear()
-        room.play(clip.samples, slice(speech_start(clip.samples), None))
+        room.play(clip.samples, slice(speech, None))
         with contextlib.suppress(TimeoutError):
             until(lambda: any(not turn["interrupted"] for turn in turns(events)), 6)
         client.interrupt()
@@ -68,8 +69,10 @@ def interrupt(room: Room, client: Client, events: list[Row], clip: Clip) -> Row:
     ends = sounds[np.diff(sounds, append=np.inf) > SILENT_FOR_S]
     silent_s = ends[ends > spoke_s - SILENT_FOR_S].min(initial=np.inf)
     heard = [turn["transcript"] for turn in turns(events)]
+    called = [call["name"] for turn in turns(events) for call in turn["tool_calls"]]
     return {
         "clip": clip.name,
+        "right_tool": called[-1:] == [clip.tool] if clip.tool else None,
         "heard": heard,
         "silent_after_ms": 1000 * max(0, silent_s - spoke_s),
         "became_turn": bool(heard),
@@ -81,7 +84,11 @@ async def _interruptions(bench: Bench) -> None:
     groups: dict[str, list[Clip]] = {}
     for clip in bench.clips:
         groups.setdefault(clip.name.partition("-")[0] if bench.options.clips else "Piper", []).append(clip)
-    with occupied_room(bench.flags({"llm.max_tokens": 3}), echo_db=-15) as (room, client, events):
+    with occupied_room(bench.flags({"llm.max_tokens": 3, "tools.enabled": True}), echo_db=-15) as (
+        room,
+        client,
+        events,
+    ):
         client.say("This first sentence gives the echo canceller a few seconds to learn the room.")
         for name, _, rows in bench.trials(groups, runs=1):
             rows += [interrupt(room, client, events, clip) for clip in groups[name]]
@@ -101,26 +108,6 @@ async def _noise(bench: Bench) -> None:
             rows.append({"minutes": len(noise) / RATE_HZ / 60, "replies": len(turns(events)), "events": events})
 
 
-async def _wake(bench: Bench) -> None:
-    listen = bench.prepare({}).settings.listen
-    detector, phrase = WakeWord(listen.wake_word, listen.wake_threshold), Path(listen.wake_word).stem.replace("_", " ")
-
-    def wakes(samples: Samples) -> int:
-        silero = Silero()
-        return sum(detector(frame, silero(frame)) for frame in Blocks(FRAME)(np.pad(samples, 2 * RATE_HZ)))
-
-    for name, _, rows in bench.trials([*VOICES, "other sounds"], runs=1):
-        if name in VOICES:
-            speak = Speaker(bench.prepare({"tts.voice": name}).settings.tts, repeatable=False)
-            texts = [f"{phrase}.", f"{phrase}, what time is it?"] * 10  # Piper never says it the same way twice
-            rows += [{"woke": wakes(speak(text).samples) > 0} for text in texts]
-        else:
-            sounds = (
-                _recordings(bench.options.sounds) if bench.options.sounds else [clip.samples for clip in bench.clips]
-            )
-            rows += [{"woke": wakes(samples) > 0} for samples in sounds]
-
-
 async def _idle(bench: Bench) -> None:
     hiss = np.random.default_rng(0).normal(0, 1e-3, IDLE_S * RATE_HZ).astype(np.float32)
     for mode, _, rows in bench.trials(["open", "wake"], runs=1):
@@ -137,9 +124,8 @@ async def _idle(bench: Bench) -> None:
 
 EXPERIMENTS = {
     "interruptions": Experiment(
-        "Interrupting under -15 dB of echo", _interruptions, ("silent_after_ms",), means=("became_turn",)
+        "Interrupting under -15 dB of echo", _interruptions, ("silent_after_ms",), means=("became_turn", "right_tool")
     ),
     "noise": Experiment("Noise", _noise, means=("minutes", "replies")),
-    "wake": Experiment("The wake word", _wake, means=("woke",)),
     "idle": Experiment("Listening to a quiet room", _idle, means=("core_percent", "memory_mb")),
 }

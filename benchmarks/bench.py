@@ -20,6 +20,7 @@ import psutil
 from num2words import num2words
 
 from benchmarks.clips import TEXTS, Clip, Speaker, from_manifest
+from benchmarks.kitchen import METRES, SNR_DB, Kitchen
 from fastvoice import config, models
 from fastvoice.config import Table
 from fastvoice.dialogue.report import as_json, latency_ms
@@ -129,7 +130,16 @@ class Bench:
         return Speaker(self.prepare({}).settings.tts)
 
     @cached_property
+    def kitchen(self) -> Kitchen:
+        snr_db = SNR_DB if self.options.snr_db is None else self.options.snr_db
+        return Kitchen(self.options.noise, self.options.metres or METRES, snr_db)
+
+    @cached_property
     def clips(self) -> list[Clip]:
+        return list(map(self.kitchen.place, self.near_clips)) if self.options.metres else self.near_clips
+
+    @cached_property
+    def near_clips(self) -> list[Clip]:
         given = [clip for manifest in self.options.clips for clip in from_manifest(manifest)]
         return given[:: self.options.every] or [self.speak(text) for text in TEXTS["spoken"]]
 

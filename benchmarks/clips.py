@@ -27,6 +27,7 @@ class Clip:
     samples: Samples
     speech_end_s: float
     answer: str = ""  # a pattern that a right reply holds
+    tool: str = ""  # that it should run
 
     def is_answered_by(self, reply: str) -> bool | None:
         return bool(re.search(self.answer, reply, re.IGNORECASE)) if self.answer else None
@@ -47,7 +48,9 @@ def from_manifest(path: Path) -> list[Clip]:
     for row in read_rows(path, "file"):
         samples = recordings.read_question(path.parent / row["file"])
         speech_end_s = row.get("speech_end_s", len(samples) / RATE_HZ)
-        clips.append(Clip(row["file"], row.get("text"), samples, speech_end_s, row.get("answer", "")))
+        clips.append(
+            Clip(row["file"], row.get("text"), samples, speech_end_s, row.get("answer", ""), row.get("tool", ""))
+        )
     return clips
 
 

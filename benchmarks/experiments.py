@@ -4,6 +4,7 @@ from benchmarks import (
     ablation,
     acoustics,
     endurance,
+    far_room,
     faults,
     hearing,
     house,
@@ -24,6 +25,6 @@ PORTABLE = {
 }
 EXPERIMENTS = PORTABLE | {
     name: experiment
-    for module in (faults, endurance, meter, acoustics, voices, house, understanding)
+    for module in (faults, endurance, meter, acoustics, far_room, voices, house, understanding)
     for name, experiment in module.EXPERIMENTS.items()
 }

@@ -52,7 +52,7 @@ async def _recognition(bench: Bench) -> None:
         for clip in clips:
             samples = clip.samples[run * SHIFT % MARGIN : int((clip.speech_end_s + 0.08) * RATE_HZ)]
             started = time.monotonic()
-            text = recogniser.transcribe(np.pad(samples, (0, max(0, padded - len(samples)))))
+            text = recogniser.transcribe(np.pad(samples, (0, max(0, padded - len(samples))))).text
             row = {"pass_ms": 1000 * (time.monotonic() - started), "heard": clean(text, load_language())}
             rows.append(row | {"lost_ending": lost_its_ending(clip.text or "", text)})
         rows[-1]["word_error_percent"] = word_error_percent([c.text or "" for c in clips], [r["heard"] for r in rows])

@@ -15,6 +15,7 @@ from stages.messages.hearing import Checkpoint, Ended, Speech, Transcript
 from stages.pipeline.floor import Floor, Mark
 from stages.sound.audio import RATE_HZ, Blocks, Centring, Samples
 from stages.stt.engines import load_recogniser
+from stages.stt.recognition import Recognition
 from stages.stt.transcriber import Transcriber
 from stages.support.settings import Settings
 from stages.text.language import load_language
@@ -36,10 +37,10 @@ class RememberingModels:
         self.vocabulary = self._recogniser.vocabulary
         self._responder = Responder(load_engine(settings.llm), settings.llm, load_language())
         self._smart_turn = SmartTurn(Path(settings.turn.model)) if settings.turn.model else None
-        self._texts: dict[int, str] = {}
+        self._texts: dict[int, Recognition] = {}
         self._scores: dict[int | str, float] = {}
 
-    def transcribe(self, samples: Samples) -> str:
+    def transcribe(self, samples: Samples) -> Recognition:
         if (key := hash(samples.tobytes())) not in self._texts:
             self._texts[key] = self._recogniser.transcribe(samples)
         return self._texts[key]

@@ -71,9 +71,9 @@ def _spoken(house: House, profile: str) -> Iterator[tuple[str, str, str]]:
     for index, said in enumerate(house.sentences()):
         samples = _with_noise(speaker(said).samples, random) if index % 2 else speaker(said).samples
         recogniser.vocabulary = None
-        heard = recogniser.transcribe(samples)
+        heard = recogniser.transcribe(samples).text
         recogniser.vocabulary = house.vocabulary
-        yield said, heard, recogniser.transcribe(samples)
+        yield said, heard, recogniser.transcribe(samples).text
 
 
 def _report(title: str, house: House, trials: Iterator[tuple[str, str, str]]) -> None:

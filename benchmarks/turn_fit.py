@@ -1,4 +1,4 @@
-"""Fit the combined turn rule to clips of whole sentences, and write the file that `turn.fit` names."""
+"""Fit the combined turn rule to clips of whole sentences, near and far, and write the file that `turn.fit` names."""
 
 import argparse
 import math
@@ -12,6 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.clips import Clip, from_manifest
+from benchmarks.kitchen import Kitchen
 from benchmarks.replay import SAME_END_S, Frames, RememberingModels, Replay, judged_frames
 from fastvoice import config, models
 from stages.support.errors import BadInput, FastVoiceError
@@ -47,6 +48,10 @@ def pauses_in(clip: Clip, frames: Frames, settings: Settings, remembering: Remem
     inner = [at_s for at_s in by_time if at_s < clip.speech_end_s - SAME_END_S]
     closing = next((evidence for at_s, evidence in by_time.items() if at_s not in inner), None)
     return Pauses([by_time[at_s] for at_s in inner], closing, max((lengths_s[at_s] for at_s in inner), default=0))
+
+
+def near_and_far(clip: Clip, kitchen: Kitchen, settings: Settings, remembering: RememberingModels) -> list[Pauses]:
+    return [pauses_in(each, judged_frames(each), settings, remembering) for each in (clip, kitchen.place(clip))]
 
 
 def _logistic_weights(examples: list[Evidence], finished: list[bool]) -> list[float]:
@@ -90,12 +95,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.turn_fit", description=__doc__)
     parser.add_argument("manifest", type=Path, help="JSON lines of file and speech_end_s")
     parser.add_argument("--profile", default="tiny")
+    parser.add_argument("--noise", type=Path, metavar="FILE", help="of the far room; default: a synthetic one")
     parser.add_argument("--out", type=Path, default=SHIPPED_FIT, help="default: the shipped fit")
     options = parser.parse_args()
     settings = models.prepare(config.load(None, {"profile": options.profile}), ("vad", "stt", "llm")).settings
     remembering = RememberingModels(settings)
     clips = from_manifest(options.manifest)
-    save(fitted([pauses_in(clip, judged_frames(clip), settings, remembering) for clip in clips]), options.out)
+    kitchen = Kitchen(options.noise)
+    save(fitted([each for clip in clips for each in near_and_far(clip, kitchen, settings, remembering)]), options.out)
     print(f"Written to {options.out}. `python -m benchmarks turn-rules --clips MANIFEST` cross-validates it.")
 
 

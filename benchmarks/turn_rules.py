@@ -26,14 +26,15 @@ FOLDS = 5
 FEWEST_TO_FIT = 50  # clips; fewer are heard under the shipped fit
 
 
-def _fits(bench: Bench, heard: list[tuple[Clip, Frames]], settings: Settings, models: RememberingModels) -> list[Path]:
+def _fits(bench: Bench, settings: Settings, models: RememberingModels) -> list[Path]:
     """One for each fold, from the clips of the others."""
-    if len(heard) < FEWEST_TO_FIT:
+    if len(bench.near_clips) < FEWEST_TO_FIT:
         return [SHIPPED_FIT]
-    pauses = [turn_fit.pauses_in(clip, frames, settings, models) for clip, frames in heard]
+    pairs = [turn_fit.near_and_far(clip, bench.kitchen, settings, models) for clip in bench.near_clips]
     files = [bench.scratch / f"fit-{fold}.json" for fold in range(FOLDS)]
     for fold, file in enumerate(files):
-        turn_fit.save(turn_fit.fitted([clip for index, clip in enumerate(pauses) if index % FOLDS != fold]), file)
+        seen = [each for index, pair in enumerate(pairs) if index % FOLDS != fold for each in pair]
+        turn_fit.save(turn_fit.fitted(seen), file)
     return files
 
 
@@ -63,7 +64,7 @@ async def _turn_rules(bench: Bench) -> None:
     models = RememberingModels(settings)
     hesitant = [bench.speak(text, 0.4 + 0.12 * number) for number, text in enumerate(TEXTS["hesitant"])]
     heard = [(clip, judged_frames(clip)) for clip in bench.clips + ([] if bench.options.clips else hesitant)]
-    fits = _fits(bench, heard, settings, models)
+    fits = _fits(bench, settings, models)
     variants = [*RULES] if bench.options.quick else [*RULES, LISTENER]
     for name, _, rows in bench.trials(variants, runs=1):  # a replay has no noise to average out
         for fold, fit in enumerate(fits):

@@ -17,6 +17,7 @@ COMMANDS = {
     "transcribe": ("transcribe:transcribe", "print the text or subtitles of a recording"),
     "say": ("speech:say", "speak text as a reply would be spoken"),
     "voices": ("voices:voices", "list the voices, or hear one"),
+    "wake-word": ("wake_word:make", "make a wake word of your own, and choose it"),
     "tools": ("skills:tools", "list the tools, or show how a sentence would be routed"),
     "timers": ("skills:timers", "list timers, alarms and reminders"),
     "undo": ("skills:undo", "take back the last change to timers, alarms, lists or notes"),
@@ -38,7 +39,7 @@ COMMANDS = {
     "config": ("settings:show_or_set", "show the settings and where each came from, or set one"),
     "logs": ("logs:logs", "show the end of the daemon's log"),
     "devices": ("setup:devices", "list microphones and speakers"),
-    "doctor": ("setup:doctor", "check the installation with one real turn"),
+    "doctor": ("setup:doctor", "check the installation with one real turn, and the room with a sentence of yours"),
 }
 PIPED = "-"  # in place of a file or a text: read standard input
 # Settings that may name a file
@@ -88,6 +89,9 @@ def parser() -> argparse.ArgumentParser:
     commands["say"].add_argument("text", metavar="TEXT", help=f"what to say, {or_piped}")
     commands["tools"].add_argument("sentence", metavar="SENTENCE", nargs="?", help="nothing is done about it")
     commands["voices"].add_argument("name", metavar="NAME", nargs="?", help="the voice to hear")
+    commands["wake-word"].add_argument(
+        "phrase", metavar="PHRASE", help='three to five syllables, such as "hey biscuit"'
+    )
     for name in "ask", "say", "voices":
         commands[name].add_argument(
             "--out", metavar="WAV", type=user_path, help="write the sound here, not to the speaker"

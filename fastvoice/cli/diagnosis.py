@@ -4,12 +4,13 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-import numpy as np
 import uvloop
 
 from fastvoice import config, models
+from fastvoice.cli import room_check
+from fastvoice.cli.findings import Finding, synthesise
 from fastvoice.cli.output import spans
 from fastvoice.dialogue.report import latency_ms
 from fastvoice.gateways.control.client import Client, NoDaemon
@@ -17,27 +18,15 @@ from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.requests import Requests
 from fastvoice.runtime.supervisor import create_pool
 from fastvoice.service import native_manager
-from stages.sound.audio import RATE_HZ, Resampler, Samples, from_bytes
+from stages.sound.audio import from_bytes
 from stages.sound.devices import Direction, Stream
 from stages.support.errors import FastVoiceError
-from stages.support.settings import AudioSettings, TtsSettings
+from stages.support.settings import AudioSettings
 from stages.text.words import words
-from stages.tts.voice import load_voice
 from stages.vad.sources import ALL_ZERO
 
 QUESTION = "What is the capital of France?"
 SAMPLE_S = 0.7
-
-
-class Finding(NamedTuple):
-    check: str
-    verdict: Literal["ok", "warning", "failed"]
-    detail: str
-
-
-def synthesise(text: str, settings: TtsSettings) -> Samples:
-    voice = load_voice(settings, repeatable=True)
-    return np.pad(Resampler(voice.rate_hz, RATE_HZ)(np.concatenate(list(voice.speak(text)))), RATE_HZ // 4)
 
 
 def _finding(check: str, run: Callable[[], str]) -> Finding:
@@ -109,8 +98,9 @@ async def _turn(prepared: models.Prepared) -> list[Finding]:
 
 
 def examine(configured: config.Config) -> Iterator[Finding]:
-    yield _finding("microphone", lambda: _device(configured.settings.audio, "input"))
-    yield _finding("speaker", lambda: _device(configured.settings.audio, "output"))
+    audio = configured.settings.audio
+    yield (microphone := _finding("microphone", lambda: _device(audio, "input")))
+    yield (speaker := _finding("speaker", lambda: _device(audio, "output")))
     yield _finding("memory", _pool)
     yield _finding("service", _service)
     check = "models"
@@ -122,5 +112,8 @@ def examine(configured: config.Config) -> Iterator[Finding]:
         yield from (Finding(check, "warning", warning) for warning in prepared.warnings)
         check = "turn"
         yield from uvloop.run(_turn(prepared))
+        if audio.device != "none" and microphone.verdict == speaker.verdict == "ok":
+            check = "room"
+            yield from room_check.judge(*room_check.record(audio, prepared.settings.tts), audio.echo)
     except FastVoiceError as error:
         yield Finding(check, "failed", str(error))

@@ -100,10 +100,7 @@ def _turns(settings: Settings) -> None:
 
 
 def _wake_word(settings: Settings) -> None:
-    word = settings.listen.wake_word
-    is_own = word.endswith(".tflite") and _beginning(user_path(word)).endswith(b"TFL3")
-    if word not in models.WAKE_WORDS and not is_own:
-        raise BadInput(f"listen.wake_word must be a .tflite file or one of {', '.join(models.WAKE_WORDS)}")
+    locate.wake_word(settings.listen.wake_word)
 
 
 def _functions(settings: Settings) -> None:

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 def show_or_set(arguments: Namespace) -> None:
     key, equals, value = (arguments.key or "").partition("=")
     if equals or arguments.value is not None:
-        _set(arguments, key, value if equals else arguments.value)
+        save(arguments, key, value if equals else arguments.value)
     sources = _sources(arguments)
     in_force = dict(config.flatten(msgspec.to_builtins(configuration(arguments).settings)))
     wanted = [name for name in in_force if not key or f"{name}.".startswith(f"{key}.")]
@@ -47,7 +47,7 @@ def _sources(arguments: Namespace) -> dict[str, str]:
     return {key: source for source, table in layers.items() for key, _ in config.flatten(table)}
 
 
-def _set(arguments: Namespace, key: str, value: str) -> None:
+def save(arguments: Namespace, key: str, value: str) -> None:
     """The file keeps its comments, and is written only if the daemon could use the result."""
     from fastvoice.cli.setting_checks import check_changes  # slow to import, and showing does not need it
 

@@ -17,10 +17,11 @@ def follow(context: Context, turn: Turn, now: float) -> None:
         context.spoke_at = now
         context.last_words = reply.written
         context.asked = reply.plan if reply.plan.asks else None
+        context.asked_again = reply.plan.asks_again and turn.outcome is Outcome.ANSWERED
         unheard = len(reply.written.split()) - len(turn.played.text.split())
         context.question_was_heard = unheard <= max(1, (1 - NEARLY_ALL) * len(reply.plan.words.split()))
         context.offered_more = reply.cut_short and turn.outcome is Outcome.ANSWERED
-    if turn.is_question and not turn.merged:
+    if turn.is_question and not (turn.merged or reply.plan.asks_again):
         _follow_question(context, turn)
 
 

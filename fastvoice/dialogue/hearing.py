@@ -1,7 +1,6 @@
 """What the user's speech does: start a turn, continue the last one, end a reply, or nothing."""
 
-from difflib import SequenceMatcher
-
+from fastvoice.dialogue.addressing import Addressing
 from fastvoice.dialogue.turn import ON_THE_FLOOR, Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import Turns
 from fastvoice.understanding.language import RequestLanguage
@@ -9,19 +8,10 @@ from fastvoice.understanding.meaning import Remark
 from stages.messages.hearing import Ended, Transcript, Utterance
 from stages.pipeline.floor import Mark, State
 from stages.support.settings import Settings
-from stages.text.words import words
 
 AFTERTHOUGHT_S = 3
 ONSET_LAG_S = 0.4  # how late the VAD can notice speech
-ECHO_SHARE = 0.7
-FOR_AN_ALARM = Remark.STOPS | Remark.DISMISSES | Remark.SNOOZES
 HALF_HEARD = "only part of the sentence was heard"
-
-
-def is_echo(text: str, reply: str) -> bool:
-    heard = words(text)
-    blocks = SequenceMatcher(None, heard, words(reply), autojunk=False).get_matching_blocks()
-    return sum(block.size for block in blocks) >= ECHO_SHARE * len(heard)
 
 
 class Hearing:
@@ -29,6 +19,7 @@ class Hearing:
         self._turns = turns
         self._floor = turns.floor
         self._language = language
+        self._addressing = Addressing(turns, language)
         self._merge_s = settings.turn.merge_ms / 1000
         self._same_sentence_s = max(self._merge_s, settings.tools.act_after_ms / 1000) + ONSET_LAG_S
         self._previous: Turn | None = None  # the last spoken turn that held words, or may have
@@ -52,7 +43,7 @@ class Hearing:
             self._floor.close(transcript.epoch)
         elif not transcript.whole:
             self._reject(turn, transcript.epoch)
-        elif self._is_stray(transcript) or not (turn.opening or self._is_for_us(transcript)):
+        elif self._addressing.is_stray(transcript) or not (turn.opening or self._addressing.is_for_us(transcript)):
             self._ignore(turn, transcript.epoch)
         elif not turn.addressed and self._lacks_its_start(transcript.utterance):
             self._reject(turn, transcript.epoch)
@@ -100,29 +91,6 @@ class Hearing:
     def _find(self, number: int) -> Turn | None:
         return next((turn for turn in self._turns.open if turn.utterance and turn.utterance.number == number), None)
 
-    def _is_stray(self, transcript: Transcript) -> bool:
-        """It was let in only because an alarm rings, and says something else."""
-        return transcript.utterance.only_for_alarm and not self._language.remark(transcript.text) & FOR_AN_ALARM
-
-    def _is_for_us(self, transcript: Transcript) -> bool:
-        text, utterance = transcript.text, transcript.utterance
-        speaking = self._turns.on_the_floor
-        if speaking and speaking.user_may_go_on:  # its own draft
-            speaking = None
-        if not text or (utterance.maybe_echo and speaking and is_echo(text, speaking.reply.written)):
-            return False
-        remark = self._language.remark(text)
-        if Remark.DISMISSES in remark and speaking and speaking.cue == "alarm":
-            return True
-        awaits_yes = (
-            speaking and (speaking.reply.plan.proposed or speaking.reply.cut_short)
-        ) or self._turns.context.expects_answer
-        if awaits_yes and utterance.clear and Remark.AGREES in remark:
-            return True
-        if self._language.is_often_invented(text) and (utterance.over_reply or not utterance.clear):
-            return False
-        return not (utterance.over_reply and Remark.ACKNOWLEDGES in remark)
-
     def _lacks_its_start(self, utterance: Utterance) -> bool:
         previous = self._previous
         if not previous or not previous.incomplete or utterance.recording:
@@ -145,6 +113,8 @@ class Hearing:
         if not turn.addressed:
             self._take_the_floor(turn, transcript)
         turn.text = self._language.joined(turn.opening, transcript.text)
+        turn.utterance = transcript.utterance
+        turn.confidence = min(turn.opening_confidence, transcript.confidence)
         self._turns.publish("hearing", text=turn.text)
         if self._floor.is_live(transcript.epoch):
             self._floor.note(transcript.epoch, Mark.WORDS, len(turn.text.split()))
@@ -157,6 +127,7 @@ class Hearing:
         if previous and self._continues(previous, transcript):
             previous.merged = True
             turn.opening = previous.text
+            turn.opening_confidence = previous.confidence
             turn.opening_calls = [*previous.opening_calls, *previous.calls]
         turn.addressed = True
         self._previous = turn
@@ -172,7 +143,7 @@ class Hearing:
         remark = self._language.remark(transcript.text)
         if not self._merge_s or previous.incomplete or previous.outcome is Outcome.DISMISSED:
             return False
-        if Remark.STOPS in remark or utterance.only_for_alarm or utterance.recording != previous.utterance.recording:
+        if Remark.STOPS in remark or utterance.may_only_silence or utterance.recording != previous.utterance.recording:
             return False
         if previous.reply.plan.proposed and remark & (Remark.AGREES | Remark.DECLINES):
             return False

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from fastvoice.dialogue.events import Consult, Consulted, RunTool, ToolFinished
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import END_UNHEARD, Turns
+from fastvoice.understanding.doubt import ask_again, is_misheard
 from fastvoice.understanding.language import RequestLanguage
-from fastvoice.understanding.plan import COMMAND, QUESTION, Plan
+from fastvoice.understanding.plan import COMMAND, QUESTION, Matches, Plan
 from stages.messages import Timeline
 from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, Exchange, ToolCall, Write, Wrote
@@ -35,10 +36,10 @@ class Replying:
         if turn.kind is Kind.ANNOUNCEMENT:
             self._follow(turn, Plan(words=turn.text))
             return
-        if turn.only_for_alarm:
+        if turn.may_only_silence:
             self._follow(turn, turns.router.answer_alarm(turn.text, turns.context))
         else:
-            self._follow(turn, turns.router.route(turn.text, turns.context, turns.history.exchanges))
+            self._follow(turn, self._route(turn))
 
     def act_if_safe(self) -> None:
         """No tool runs while the user may still be speaking, and no change lasts until that is certain."""
@@ -80,16 +81,13 @@ class Replying:
             turn.reply.broke_off = wrote.broke_off
 
     def consulted(self, consulted: Consulted) -> None:
-        turns = self._turns
         turn = self._answering(consulted.epoch)
         if not turn or turn.phase is not Phase.CONSULTING:
             return
         if consulted.matches is None:
             self._follow(turn, self._turns.router.without_home(turn.reply.plan))
         else:
-            self._follow(
-                turn, self._turns.router.route(turn.text, turns.context, turns.history.exchanges, consulted.matches)
-            )
+            self._follow(turn, self._route(turn, consulted.matches))
 
     def chose(self, chose: Chose) -> None:
         turn = self._answering(chose.epoch)
@@ -118,6 +116,14 @@ class Replying:
         turn = self._turns.on_the_floor
         return turn if turn and turn.reply.epoch == epoch else None
 
+    def _route(self, turn: Turn, matches: Matches | None = None) -> Plan:
+        turns = self._turns
+        plan = turns.router.route(turn.text, turns.context, turns.history.exchanges, matches)
+        changes = any(map(turns.router.changes, plan.calls)) and not turns.context.asked
+        if is_misheard(turn.text, turn.confidence, plan, changes, self._language):
+            return ask_again(turns.context, self._language)
+        return plan
+
     def _follow(self, turn: Turn, plan: Plan) -> None:
         reply = turn.reply
         reply.plan = plan
@@ -144,7 +150,7 @@ class Replying:
         data = [call for call in turn.calls if call.ok and _is_data(call.result)]
         results = [self._told(call, plan.focus) for call in turn.calls if call not in data]
         words = " ".join([*results, plan.words]).strip()
-        if turn.is_question and not (plan.is_silent or turn.only_for_alarm):
+        if turn.is_question and not (plan.is_silent or turn.may_only_silence):
             turn.reply.notices = self._turns.router.notices()
             words = " ".join([*(n.words for n in turn.reply.notices if n.words not in words), words]).strip()
         if data:

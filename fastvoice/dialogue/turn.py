@@ -115,8 +115,10 @@ class Turn:
     speech_end: float = 0
     silence: Silence = Silence.QUIET
     addressed: bool = False  # words for the assistant have been found in it
+    confidence: float = 1  # the recogniser's
     incomplete: bool = False  # some of its words were not heard
     opening: str = ""  # of the question, from the turn that this one continues
+    opening_confidence: float = 1
     opening_calls: list[ToolCall] = field(default_factory=list)  # made for that opening
     merged: bool = False  # the user went on, and a later turn includes this one
 
@@ -131,8 +133,8 @@ class Turn:
         return self.kind is Kind.SPOKEN and not self.ended_at
 
     @property
-    def only_for_alarm(self) -> bool:
-        return bool(self.utterance and self.utterance.only_for_alarm)
+    def may_only_silence(self) -> bool:
+        return bool(self.utterance and self.utterance.may_only_silence)
 
     @property
     def is_question(self) -> bool:

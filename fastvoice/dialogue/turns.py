@@ -122,7 +122,8 @@ class Turns:
     def _invites_answer(self, turn: Turn) -> bool:
         """An offer to go on counts once the user has taken one up. Otherwise a television would keep its turns."""
         chat = turn.reply.plan.chat
-        asked = self.context.asked or (self.context.offered_more and chat and chat.reply)
+        context = self.context
+        asked = context.asked or context.asked_again or (context.offered_more and chat and chat.reply)
         return bool(asked and turn.outcome is Outcome.ANSWERED and turn.played.text and not turn.output.path)
 
     def _remember(self, turn: Turn) -> None:

@@ -22,8 +22,9 @@ from stages.support.errors import BadInput
 from stages.support.settings import Settings
 from stages.text.language import load_language
 from stages.vad.engines import Silero
-from stages.vad.segmenter import ABOVE_NOISE_DB, BELOW_PEAK_DB, FRAME, FRAME_S, PRE_ROLL_FRAMES, Segmenter
+from stages.vad.segmenter import BELOW_PEAK_DB, FRAME, FRAME_S, PRE_ROLL_FRAMES, Segmenter
 
+ABOVE_NOISE_DB = 8
 PASSAGE_ENDS_AFTER_S = 1
 LONG_ENOUGH_FRAMES, LONGEST_FRAMES = 1200, 2400
 LATEST_DETECTION_FRAMES = 40  # how long after speech starts Silero may notice it
@@ -191,9 +192,14 @@ class Passage:
     segments: Iterator[Segment]  # worked out only if they are read
 
 
+def _own_recogniser(settings: Settings) -> Recognise:
+    recogniser = load_recogniser(settings.stt)
+    return lambda samples: recogniser.transcribe(samples).text
+
+
 def passages(recording: Iterable[Samples], settings: Settings, recognise: Recognise | None = None) -> Iterator[Passage]:
     """Unless it is told how to `recognise`, it loads a recogniser of its own."""
-    recognise = recognise or load_recogniser(settings.stt).transcribe
+    recognise = recognise or _own_recogniser(settings)
     language = load_language()
     for stretch, clear in _stretches(recording, settings.listen.speech_threshold):
         text = clean(recognise(stretch.samples), language)

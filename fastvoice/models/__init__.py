@@ -13,13 +13,11 @@ from fastvoice.config.serving import check_files
 from fastvoice.models import failures, hub, kokoro, locate, smart_turn
 from fastvoice.storage import paths
 from stages.pipeline.wiring import GATEWAY, STAGES
-from stages.support.errors import BadInput
 from stages.support.files import user_path
 from stages.support.network import is_this_machine, read_token
 from stages.support.settings import ONLY_MODEL, Settings, has_few_cores
 from stages.vad.turn_rule import hears_sound
 
-WAKE_WORDS = ("alexa", "hey_jarvis", "hey_mycroft", "hey_rhasspy", "okay_nabu")
 # A server does not wait its turn, and cannot be stopped while it reads. So it gets a core, and fewer guesses.
 SHARING_CORES: Table = {"stt.threads": 1, "tts.threads": 1, "turn.pause_ms": 80, "turn.pass_every_ms": 1500}
 
@@ -132,11 +130,7 @@ def _listening(prepared: Prepared, retry: bool) -> Table:
     if listen.mode == "auto":
         changes["listen.mode"] = "open"
     if listen.mode == "wake":
-        if listen.wake_word not in WAKE_WORDS:
-            own = user_path(listen.wake_word).absolute()
-            if own.suffix != ".tflite" or not own.is_file():
-                raise BadInput(f"listen.wake_word must be a .tflite file or one of {', '.join(WAKE_WORDS)}")
-            changes["listen.wake_word"] = str(own)
+        changes["listen.wake_word"] = locate.wake_word(listen.wake_word)
         if not importlib.util.find_spec("pyopen_wakeword"):
             changes["listen.mode"] = "push"
             prepared.warnings.append("wake words need pyopen-wakeword (macOS 15 or Linux); use `fastvoice listen`")

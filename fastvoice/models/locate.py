@@ -6,13 +6,17 @@ from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
+import numpy as np
+
 from fastvoice.config import APPLE_SILICON
 from fastvoice.models import hub, kokoro, smart_turn
 from fastvoice.models.conversion import converted
 from stages.support.errors import BadInput, FastVoiceError
 from stages.support.files import user_path
 from stages.text.embeddings import MODEL_FILE, TOKENIZER_FILE
+from stages.vad.wake_word import FEATURES, OnnxModel
 
+WAKE_WORDS = ("alexa", "hey_jarvis", "hey_mycroft", "hey_rhasspy", "okay_nabu")
 VOICES = "rhasspy/piper-voices"
 HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:[/:](.+\.gguf))?")
 VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(\w+)")
@@ -99,6 +103,29 @@ def voice(name: str) -> Path:
         file = f"{match[2]}/{match[1]}/{match[3]}/{match[4]}/{name}.onnx"
         source = hub.fetch(name, VOICES, [file, f"{file}.json"]) / file
     return converted("piper_cut", source, name)
+
+
+def wake_word(name: str) -> str:
+    if name in WAKE_WORDS:
+        return name
+    file = user_path(name).absolute()
+    if not (file.is_file() and _is_wake_word_model(file)):
+        raise BadInput(
+            f"listen.wake_word must be a .tflite or .onnx file of openWakeWord's, or one of {', '.join(WAKE_WORDS)}; "
+            "`fastvoice wake-word PHRASE` makes one"
+        )
+    return str(file)
+
+
+def _is_wake_word_model(file: Path) -> bool:
+    if file.suffix != ".onnx":
+        with file.open("rb") as stream:
+            return file.suffix == ".tflite" and stream.read(8).endswith(b"TFL3")
+    try:
+        OnnxModel(file).process_streaming(np.zeros(FEATURES, np.float32))
+    except Exception:  # ONNX Runtime's errors share no base of their own
+        return False
+    return True
 
 
 def embeddings(name: str) -> Path:

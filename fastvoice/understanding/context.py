@@ -17,6 +17,7 @@ class Context:
     conversation: int = LOCAL
     asked: Plan | None = None  # its words were a question, and the last thing said
     question_was_heard: bool = False
+    asked_again: bool = False  # the last thing said was a request to repeat
     topic: Topic | None = None
     turns_since_topic: int = 0
     after_question: bool = False  # the user's last words were one
@@ -42,6 +43,7 @@ class Context:
     def age(self, now: float) -> None:
         if now - self.spoke_at > ANSWER_WITHIN_S:
             self.asked = None
+            self.asked_again = False
             self.offered_more = False
         if now - self._rang_at > RINGING_FOR_S:
             self.ringing = None

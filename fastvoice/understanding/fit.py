@@ -1,4 +1,4 @@
-"""Fit the classifier: `python -m fastvoice.understanding.fit ROWS.jsonl`. It needs the `dev` extra.
+"""Fit the classifier: `python -m fastvoice.understanding.fit ROWS.jsonl`.
 
 A row has a sentence to `say`, its corpus's `label`, and perhaps a coarser `wants`. It teaches the classes that name
 either under `learns`. If several do, it teaches the first whose `cue` it has.

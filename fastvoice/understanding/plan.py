@@ -26,6 +26,7 @@ class Plan:
     left_over: str = ""  # words of the clause that its skill did not understand
     inquires: bool = False  # the user asked a question
     acknowledges: bool = False  # whatever is ringing
+    asks_again: bool = False  # to hear the sentence
 
     # If `words` are a question
     proposed: tuple[ToolCall, ...] = ()  # to be made after a yes

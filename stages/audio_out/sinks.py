@@ -37,7 +37,7 @@ class Speaker:
         if underflowed and (track := self._buffer.track) and track.played:
             track.starved = True
         block = self._buffer.play(frames, heard_at, self.rate_hz).tobytes()
-        write_block(self._echo, block, self.rate_hz, heard_at)  # fills up only while nobody listens
+        write_block(self._echo, block, self.rate_hz, heard_at, underflowed)  # fills up only while nobody listens
         return block
 
     def check(self) -> None:

@@ -11,11 +11,17 @@ class Utterance(Struct):
     number: int  # when it began, in nanoseconds, so it never repeats
     recording: int = 0  # the `Feed` that it is part of
     over_reply: bool = False
-    maybe_echo: bool = False
+    maybe_echo: bool = False  # all of it came while the speaker could be heard
+    other_voice: bool = False  # a follow-up that does not sound like whoever woke it
+    noisy: bool = False
     wake_word: str = ""  # if it may begin with one
     only_for_alarm: bool = False  # it had no wake word, and was let in because an alarm rings
     clear: bool = True  # the VAD was sure of it
     clipped: bool = False  # its start may not have been heard
+
+    @property
+    def may_only_silence(self) -> bool:
+        return self.only_for_alarm or self.other_voice
 
     @property
     def began_at(self) -> float:
@@ -33,7 +39,7 @@ class Microphone(Message):
 class Listen(Message):
     """Take a question without the wake word."""
 
-    cue: bool = True
+    cue: bool = True  # without one, it is for the answer to the assistant's own question
 
 
 class Ringing(Message):
@@ -88,6 +94,7 @@ class Transcript(Message):
     times: Timeline
     text: str
     whole: bool = True  # no part of the sound was missing
+    confidence: float = 1
 
 
 class Ended(Message):

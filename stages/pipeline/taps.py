@@ -6,22 +6,24 @@ from typing import NamedTuple
 from ringbuf import Ring
 from stages.sound.audio import Samples, from_bytes
 
-_HEADER = struct.Struct("<dQ")  # when the block ends, and its rate
+_HEADER = struct.Struct("<dII")  # when the block ends, its rate, and whether sound was lost before it
 
 
 class Tapped(NamedTuple):
     samples: Samples
     rate_hz: int
     end: float
+    lost_sound: bool
 
 
-def write_block(ring: Ring, samples: bytes, rate_hz: int, end: float) -> bool:
-    return ring.write(_HEADER.pack(end, rate_hz) + samples)
+def write_block(ring: Ring, samples: bytes, rate_hz: int, end: float, lost_sound: bool) -> bool:
+    return ring.write(_HEADER.pack(end, rate_hz, lost_sound) + samples)
 
 
 def read_blocks(ring: Ring) -> Tapped | None:
     """All that has arrived, joined."""
     if not (blocks := list(iter(ring.read, None))):
         return None
-    end, rate_hz = _HEADER.unpack_from(blocks[-1])
-    return Tapped(from_bytes(b"".join(block[_HEADER.size :] for block in blocks)), rate_hz, end)
+    ends, rates_hz, losses = zip(*map(_HEADER.unpack_from, blocks), strict=True)
+    samples = from_bytes(b"".join(block[_HEADER.size :] for block in blocks))
+    return Tapped(samples, rates_hz[-1], ends[-1], any(losses))

@@ -74,7 +74,7 @@ class SttActor(Actor):
 
     def _recognise_passage(self) -> None:
         with self.abortable(_is_pause):
-            text = self._recogniser.transcribe(from_bytes(self._passages[0].samples))
+            text = self._recogniser.transcribe(from_bytes(self._passages[0].samples)).text
             self.send(GATEWAY, Recognised(self._passages.popleft().job, text))
 
 

@@ -1,5 +1,6 @@
 """Speech recognisers. Each takes up to 25 s of audio and returns its text."""
 
+import math
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from stages.sound.audio import RATE_HZ, Samples, levelled
 from stages.stt.dictionary import load_dictionary
+from stages.stt.recognition import Recognition, scored
 from stages.stt.vocabulary import Vocabulary
 from stages.stt.whisper import OnnxWhisper
 from stages.support.errors import BadInput
@@ -19,7 +21,7 @@ MLX_CACHE_BYTES = 256 << 20
 class Recogniser(Protocol):
     vocabulary: Vocabulary | None
 
-    def transcribe(self, samples: Samples) -> str: ...
+    def transcribe(self, samples: Samples) -> Recognition: ...
 
 
 class SherpaOnnx:
@@ -52,11 +54,12 @@ class SherpaOnnx:
         else:
             raise BadInput(f"{folder} holds no Whisper, Moonshine or Parakeet model; check stt.model")
 
-    def transcribe(self, samples: Samples) -> str:
+    def transcribe(self, samples: Samples) -> Recognition:
         stream = self._recogniser.create_stream()
         stream.accept_waveform(RATE_HZ, _prepared(samples))
         self._recogniser.decode_stream(stream)
-        return _respelt(stream.result.text, self.vocabulary, self._language)
+        result = stream.result  # only transducers give probabilities
+        return scored(_respelt(result.text, self.vocabulary, self._language), result.tokens, result.ys_log_probs)
 
 
 class ParakeetMlx:
@@ -69,12 +72,15 @@ class ParakeetMlx:
         self._language = language
         self._model = from_pretrained(str(folder))
 
-    def transcribe(self, samples: Samples) -> str:
+    def transcribe(self, samples: Samples) -> Recognition:
         import mlx.core as mx
         from parakeet_mlx.audio import get_logmel
 
         mel = get_logmel(mx.array(_prepared(samples)), self._model.preprocessor_config)
-        return _respelt(self._model.generate(mel)[0].text, self.vocabulary, self._language)
+        result = self._model.generate(mel)[0]
+        scores = [math.log(max(token.confidence, 1e-9)) for token in result.tokens]
+        text = _respelt(result.text, self.vocabulary, self._language)
+        return scored(text, [token.text for token in result.tokens], scores)
 
 
 def _respelt(text: str, vocabulary: Vocabulary | None, language: str) -> str:

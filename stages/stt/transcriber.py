@@ -7,8 +7,10 @@ from stages.pipeline.floor import Clock
 from stages.sound.audio import from_bytes
 from stages.stt.cleanup import without_wake_word
 from stages.stt.engines import Recogniser
+from stages.stt.recognition import Recognition, confidence
 from stages.stt.window import Window
 from stages.text.language import Language
+from stages.text.words import words
 
 
 class Transcriber:
@@ -53,12 +55,15 @@ class Transcriber:
         times = checkpoint.times
         times.recognising = self._clock()
         whole = length > 0 and not self._missed_sound
-        text = self._window.transcribe(length, at_pause=bool(checkpoint.epoch)) if whole else ""
-        if checkpoint.utterance.wake_word:
-            text = without_wake_word(text, checkpoint.utterance.wake_word)
+        utterance, epoch = checkpoint.utterance, checkpoint.epoch
+        self._window.noisy = utterance.noisy
+        text, scores = self._window.transcribe(length, at_pause=bool(epoch)) if whole else Recognition("")
+        if utterance.wake_word:
+            text = without_wake_word(text, utterance.wake_word)
+            scores = scores[-len(words(text)) :]  # the wake word is spelt in many ways
         times.transcript = self._clock()
         self._send(
-            Transcript(checkpoint.utterance, checkpoint.epoch, times, text, whole, conversation=checkpoint.conversation)
+            Transcript(utterance, epoch, times, text, whole, confidence(scores), conversation=checkpoint.conversation)
         )
 
     def _begin(self, utterance: int) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from stages.sound.audio import RATE_HZ, Samples, levelled
 from stages.sound.mel import WINDOW, log_mel
+from stages.stt.recognition import Recognition, scored
 from stages.stt.vocabulary import Vocabulary
 from stages.support.errors import BadInput
 from stages.support.onnx_session import open_session, run
@@ -62,14 +63,13 @@ class Search:
         self._guess = guess
         self.rows = self._read(opening + guess, offset=0, first_scored=len(opening) - 1)  # after each guessed token
 
-    def finish(self, limit: int, scored: bool) -> Decoding:
+    def finish(self, limit: int) -> Decoding:
         rows, reading = self.rows, Decoding([], [])
         tokens = reading.tokens
         ahead = self._guess  # read already, and still to be confirmed
         while len(tokens) < limit:
             token = int(rows[0].argmax())
-            if scored:
-                reading.log_probabilities.append(_log_probability(rows[0], token))
+            reading.log_probabilities.append(_log_probability(rows[0], token))
             if token == self._whisper.end:
                 break
             if ahead[:1] == [token]:
@@ -119,21 +119,20 @@ class OnnxWhisper:
     def can_run(folder: Path) -> bool:
         return (folder / "whisper-encoder.onnx").exists()
 
-    def transcribe(self, samples: Samples) -> str:
+    def transcribe(self, samples: Samples) -> Recognition:
         if len(samples) < WINDOW:
-            return ""
+            return Recognition("")
         mel = np.pad(log_mel(levelled(samples), self._bands), [(0, 0), (0, 1)])
         cross = run(self._encoder, {"mel": mel[None]})
         start = samples[:WINDOW].tobytes()
         previous = self._previous if self._previous.start == start else Pass(start, [], cleared=False)
         limit = min(MOST_TOKENS, 4 + MOST_TOKENS_PER_S * len(samples) // RATE_HZ)
         vocabulary = self.vocabulary if self.vocabulary and self.vocabulary.words else None
-        plain = Search(self, cross, self._opening, previous.tokens).finish(limit, scored=bool(vocabulary))
-        tokens = plain.tokens
+        best = plain = Search(self, cross, self._opening, previous.tokens).finish(limit)
         if vocabulary and self._has_new_doubt(plain, previous):
-            tokens = self._second_look(cross, plain, limit, vocabulary)
-        self._previous = Pass(start, plain.tokens, cleared=tokens == plain.tokens)
-        return self._text(tokens)
+            best = self._second_look(cross, plain, limit, vocabulary)
+        self._previous = Pass(start, plain.tokens, cleared=best.tokens == plain.tokens)
+        return scored(self._text(best.tokens), [self._text([token]) for token in best.tokens], best.log_probabilities)
 
     def _has_new_doubt(self, reading: Decoding, previous: Pass) -> bool:
         """About a word, and one that no earlier pass has cleared."""
@@ -141,7 +140,7 @@ class OnnxWhisper:
         scored = zip(reading.tokens, reading.log_probabilities, strict=False)
         return any(score < UNSURE and token not in cleared and words(self._text([token])) for token, score in scored)
 
-    def _second_look(self, cross: list[Samples], plain: Decoding, limit: int, vocabulary: Vocabulary) -> list[int]:
+    def _second_look(self, cross: list[Samples], plain: Decoding, limit: int, vocabulary: Vocabulary) -> Decoding:
         """With the vocabulary as a prompt. That reading wins only if it finds one of its words, and fits the sound."""
         heard = self._text(plain.tokens)
         prompt = self._tokenizer.encode(f" {vocabulary.prompt_for(heard)}", add_special_tokens=False).ids
@@ -150,13 +149,14 @@ class OnnxWhisper:
         )
         unheard = vocabulary.words - set(words(heard))
         if not self._leans_toward(search.rows.argmax(axis=1).tolist(), plain.tokens, unheard):
-            return plain.tokens
-        tokens = search.finish(limit, scored=False).tokens
+            return plain
+        prompted = search.finish(limit)
+        tokens = prompted.tokens
         if unheard.isdisjoint(words(self._text(tokens))):
-            return plain.tokens
+            return plain
         rows = Search(self, cross, self._opening, tokens).rows
         handicap = sum(plain.log_probabilities) - sum(map(_log_probability, rows, [*tokens, self.end]))
-        return tokens if handicap <= MOST_HANDICAP else plain.tokens
+        return prompted if handicap <= MOST_HANDICAP else plain
 
     def _leans_toward(self, preferred: list[int], tokens: Sequence[int], wanted: set[str]) -> bool:
         """Somewhere, the prompt has made the start of a wanted word the likeliest token."""

@@ -4,7 +4,9 @@ import numpy as np
 
 from stages.sound.audio import RATE_HZ, SILENCE, Samples
 from stages.stt.cleanup import clean
+from stages.stt.dereverberation import dereverberated
 from stages.stt.engines import Recogniser
+from stages.stt.recognition import Recognition
 from stages.text.language import Language
 from stages.text.words import left_open, words
 
@@ -30,7 +32,8 @@ class Window:
         self._freeze_after = int(freeze_after_s * RATE_HZ)
         self._recogniser = recogniser
         self._language = language
-        self._frozen = ""
+        self.noisy = False
+        self._frozen = Recognition("")
         self._latest = ""  # the text of the rest, at the last pass
         self._cut_in_sentence = False
         self._parts = [SILENCE]
@@ -41,21 +44,23 @@ class Window:
         self._parts.append(samples)
         self.length += len(samples)
 
-    def transcribe(self, length: int, at_pause: bool) -> str:
-        """The text of the utterance's first `length` samples."""
+    def transcribe(self, length: int, at_pause: bool) -> Recognition:
+        """Of the utterance's first `length` samples."""
         self._parts = [np.concatenate(self._parts)]
         while length - self._cut > LONGEST:  # no pause came
             point = LONGEST // 2 + quietest_point(self._parts[0][LONGEST // 2 : LONGEST - RATE_HZ])
             self._freeze(point, self._recognise(point))
         if not at_pause:  # at a pause the user is waiting
             self._freeze_at_a_gap(self._parts[0][: length - self._cut])
-        self._latest = self._recognise(length - self._cut)
-        return self._after_frozen(self._latest)
+        latest = self._recognise(length - self._cut)
+        self._latest = latest.text
+        return self._after_frozen(latest)
 
-    def _after_frozen(self, text: str) -> str:
+    def _after_frozen(self, heard: Recognition) -> Recognition:
+        scores = [*self._frozen.scores, *heard.scores]
         if self._cut_in_sentence:
-            return self._language.joined(self._frozen, text)
-        return f"{self._frozen} {text}".strip()
+            return Recognition(self._language.joined(self._frozen.text, heard.text), scores)
+        return Recognition(f"{self._frozen.text} {heard.text}".strip(), scores)
 
     def _freeze_at_a_gap(self, samples: Samples) -> None:
         if len(samples) <= self._freeze_after:
@@ -65,13 +70,16 @@ class Window:
         if _is_gap(samples, point):
             self._freeze(point, self._recognise(point))
 
-    def _recognise(self, size: int) -> str:
-        return clean(self._recogniser.transcribe(self._parts[0][:size]), self._language)
+    def _recognise(self, size: int) -> Recognition:
+        samples = self._parts[0][:size]
+        heard = self._recogniser.transcribe(dereverberated(samples) if self.noisy else samples)
+        text = clean(heard.text, self._language)
+        return Recognition(text, heard.scores if text else ())
 
-    def _freeze(self, size: int, text: str) -> None:
+    def _freeze(self, size: int, heard: Recognition) -> None:
         """A recogniser closes whatever it is given. The last pass heard on, and knows whether a sentence ends here."""
-        self._frozen = self._after_frozen(text)
-        last_word = words(text)[-1:]
+        self._frozen = self._after_frozen(heard)
+        last_word = words(heard.text)[-1:]
         closing = (part for part in self._latest.split()[:-1] if left_open(part) != part.rstrip(","))
         self._cut_in_sentence = not any(words(part)[-1:] == last_word for part in closing)
         self._parts[0] = self._parts[0][size:]

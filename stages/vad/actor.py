@@ -36,7 +36,9 @@ class VadActor(Actor):
         self._sileros = defaultdict[int, Silero](Silero)  # by slot, since each takes a while to load
         self._streams = Sessions(self._open_stream, release=Stream.discard)
         self._turn_taker = self._session.turn_taker
-        self._microphone = MicrophoneSource(audio.input or audio.device, EchoGuard(audio.echo), self.wires)
+        echo_guard = EchoGuard(audio.echo)
+        self._turn_taker.double_talk = echo_guard.double_talk
+        self._microphone = MicrophoneSource(audio.input or audio.device, echo_guard, self.wires)
         self._recording: Recording | None = None
         self._problem = ""
         self._loaded_at = time.monotonic()
@@ -81,7 +83,8 @@ class VadActor(Actor):
                 self._microphone.close()
                 self._break_microphone("the microphone was changed", after_fault=False)
             case Listen() if message.conversation == LOCAL:
-                self._turn_taker.gate.wake(time.monotonic())
+                gate = self._turn_taker.gate
+                (gate.wake if message.cue else gate.invite)(time.monotonic())
                 self.send("audio_out", Cue("wake" if message.cue else "none"))
             case Ringing() if message.conversation == LOCAL:
                 self._turn_taker.gate.ring(time.monotonic())

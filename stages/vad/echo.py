@@ -1,10 +1,12 @@
 """Keep the assistant from hearing itself."""
 
 from collections import deque
+from enum import Enum, auto
 
 import numpy as np
 
 from stages.sound.audio import RATE_HZ, SILENCE, Resampler, Samples
+from stages.vad.double_talk import DoubleTalk
 from stages.vad.segmenter import FRAME
 
 AUDIBLE = 1e-3
@@ -15,6 +17,14 @@ MOST_BACKLOG = 3 * FRAME
 GAUGING_FRAMES = range(60, 1000)  # of sound played
 FAINT_ECHO, ABOVE_ECHO = 0.1, 4  # -20 dB and 12 dB
 VOICE_TAIL_FRAMES = 20
+
+
+class Echo(Enum):
+    """What a frame may hold of the assistant's own voice."""
+
+    NONE = auto()
+    CANCELLED = auto()
+    LEAKING = auto()  # the canceller is still learning the room, or has lost its place
 
 
 class EchoGauge:
@@ -55,6 +65,7 @@ class EchoGuard:
     def __init__(self, mode: str) -> None:
         from pywebrtc_audio import EchoCanceller
 
+        self.double_talk = DoubleTalk()
         self._mode = mode
         self._canceller = EchoCanceller(RATE_HZ)
         self._gauge = EchoGauge()
@@ -65,10 +76,14 @@ class EchoGuard:
         self._frames_learnt = 0
 
     @property
-    def converging(self) -> bool:
-        """Some echo may still get through."""
-        echoing = self._mode == "cancel" and self._frames_since_sound < MUTE_TAIL_FRAMES
-        return echoing and self._frames_learnt < CONVERGED_AFTER_FRAMES
+    def echo(self) -> Echo:
+        if self._mode != "cancel" or self._frames_since_sound >= MUTE_TAIL_FRAMES:
+            return Echo.NONE
+        return Echo.LEAKING if self._frames_learnt < CONVERGED_AFTER_FRAMES else Echo.CANCELLED
+
+    def lose_sound(self) -> None:
+        """Some was dropped on either side, which moves the echo's delay."""
+        self._frames_learnt = 0
 
     def played(self, samples: Samples, rate_hz: int) -> None:
         if not self._resampler or self._resampler.from_hz != rate_hz:
@@ -81,6 +96,7 @@ class EchoGuard:
 
     def __call__(self, frame: Samples) -> Samples:
         far = self._next_played()
+        self.double_talk.keep(frame, far)
         sounding = bool(np.abs(far).max() > AUDIBLE)
         self._frames_since_sound = 0 if sounding else self._frames_since_sound + 1
         self._frames_learnt += sounding
@@ -96,8 +112,11 @@ class EchoGuard:
         if len(self._backlogs) == 50:
             if (lasting := min(self._backlogs)) > MOST_BACKLOG + FRAME:
                 self._played = self._played[lasting - 2 * FRAME :]
+                self.lose_sound()
             self._backlogs.clear()
         if len(self._played) < FRAME:
+            if not self._frames_since_sound:  # the report is late
+                self.lose_sound()
             return np.zeros(FRAME, np.float32)
         far, self._played = self._played[:FRAME], self._played[FRAME:]
         return far

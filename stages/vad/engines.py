@@ -1,23 +1,18 @@
-"""The small models that listen: Silero for speech, Smart Turn for endings, openWakeWord for its name."""
+"""The small models that listen: Silero for speech, and Smart Turn for endings."""
 
 import os
-from collections import deque
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
-from stages.sound.audio import RATE_HZ, Blocks, Samples, to_pcm
+from stages.sound.audio import RATE_HZ, Blocks, Samples
 from stages.sound.mel import HOP, log_mel
 from stages.support.onnx_session import open_session
 
 SILERO_FRAME = 512
 QUIET_RESET_FRAMES = 5 * RATE_HZ // SILERO_FRAME
 SMART_TURN_FRAMES = 300  # of its 800: a third of the cost, and nearly as right
-WAKE_BLOCK = 1280
-WAKE_LOOKBACK_BLOCKS = 10  # Silero can be 400 ms late
-REARM_BLOCKS = 15  # of a low score; it flickers while the word is said
-MAYBE_SPEECH = 0.15
 
 
 class Silero:
@@ -59,35 +54,3 @@ class SmartTurn:
         padded = np.pad(recent, (self._length - len(recent), 0))
         mel = log_mel((padded - padded.mean()) / np.sqrt(padded.var() + np.float32(1e-7)))
         return float(self._session.run(None, {"input_features": mel[None]})[0].item())
-
-
-class WakeWord:
-    """It costs twice what all other listening does, so it runs only around what may be speech."""
-
-    def __init__(self, word: str, threshold: float) -> None:
-        """`word` is one of the library's own, or the path of an openWakeWord `.tflite` model."""
-        from pyopen_wakeword import Model, OpenWakeWord, OpenWakeWordFeatures
-
-        own = word.endswith(".tflite")
-        self._model = OpenWakeWord.from_model(word) if own else OpenWakeWord.from_builtin(Model(word))
-        self._features = OpenWakeWordFeatures.from_builtin()
-        self._blocks = Blocks(WAKE_BLOCK)
-        self._threshold = threshold
-        self._blocks_below = REARM_BLOCKS
-        self._unheard = deque[Samples](maxlen=WAKE_LOOKBACK_BLOCKS)
-        self._since_speech = 0
-        self(np.zeros(WAKE_BLOCK, np.float32), 1)  # its first call works through 8 s of silence
-
-    def __call__(self, frame: Samples, speech_probability: float) -> bool:
-        """True once for each time the word is said. It catches up by one block a call, so as not to stall the stage."""
-        self._unheard.extend(self._blocks(frame))
-        self._since_speech = 0 if speech_probability > MAYBE_SPEECH else self._since_speech + len(frame)
-        woke = False
-        if self._unheard and self._since_speech < RATE_HZ:
-            for features in self._features.process_streaming(to_pcm(self._unheard.popleft()).tobytes()):
-                for score in self._model.process_streaming(features):
-                    woke |= score > self._threshold and self._blocks_below >= REARM_BLOCKS
-                    self._blocks_below = 0 if score > self._threshold else self._blocks_below + 1
-        elif self._since_speech >= RATE_HZ:
-            self._blocks_below = REARM_BLOCKS
-        return woke

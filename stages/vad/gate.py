@@ -1,10 +1,17 @@
 """Whether speech is meant for the assistant."""
 
+import math
+from collections.abc import Callable
+
 from stages.support.settings import ListenSettings
+from stages.vad.segmenter import FRAME_S
+from stages.vad.voiceprint import Voiceprint
 
 LONGEST_QUESTION_S = 300
 LONGEST_FOLLOW_UP_S = 15
 AFTER_A_RING_S = 5
+MOST_TALK_S, TALK_FADES_S = 4, 20  # overheard before the wake word
+VOICE_KEPT_S = 60
 
 
 class Gate:
@@ -13,12 +20,37 @@ class Gate:
     def __init__(self, settings: ListenSettings, merge_s: float) -> None:
         self._always = settings.mode == "open"
         self._window_s, self._merge_s = settings.window_s, merge_s
-        self._turns = 1 + (settings.follow_ups if settings.mode == "wake" else 0)
+        self._follow_ups = settings.follow_ups if settings.mode == "wake" else 0
+        self._turns = 1
         self._turns_left = 0
         self._open_until = self._may_go_on_until = self._ringing_until = 0.0
+        self._talk_s = self._talk_at = 0.0
+        self.voice: Voiceprint | None = None  # of whoever woke it
+
+    def overhear(self, now: float) -> None:
+        """A frame of speech that was not let in."""
+        self._talk_s = self._recent_talk_s(now) + FRAME_S
+        self._talk_at = now
+
+    def _recent_talk_s(self, now: float) -> float:
+        return self._talk_s * math.exp(min(0, self._talk_at - now) / TALK_FADES_S)
 
     def wake(self, now: float) -> None:
-        self._turns_left, self._open_until = self._turns, now + self._window_s
+        """Where a television or other people were talking just before, there are no follow-ups."""
+        self._turns = 1 if self._recent_talk_s(now) > MOST_TALK_S else 1 + self._follow_ups
+        self.voice = None
+        self.invite(now)
+
+    def invite(self, now: float) -> None:
+        """The assistant has asked something."""
+        if now > self._open_until + VOICE_KEPT_S:
+            self.voice = None
+        self._turns_left = self._turns
+        self._open_until = now + self._window_s
+
+    def learn_voice(self, describe: Callable[[], Voiceprint]) -> None:
+        if not (self._always or self.voice):
+            self.voice = describe()
 
     def ring(self, now: float) -> None:
         """Follow-ups end, or each ring would hold their window open."""

@@ -1,22 +1,26 @@
 """Find where speech starts, pauses and resumes, in frames of 10 ms.
 
 Silero says whether there is speech, but goes on saying so for about 100 ms after it stops. The
-waveform's level says when the last sound really was.
+waveform's level says when the last sound really was, unless noise could be hiding a soft word.
 """
 
-import math
 from collections import deque
 from enum import Enum, auto
 
 from stages.sound.audio import RATE_HZ, Samples
+from stages.vad.background import SILENT_DB, Background, level_db
 
 FRAME = RATE_HZ // 100
 FRAME_S = FRAME / RATE_HZ
 PRE_ROLL_FRAMES = 50  # Silero can be 400 ms late in noise
 RESUME_FRAMES = 3
 SURE_PAUSE_FRAMES = 8  # a shorter silence may be a consonant's, and any sound ends it
+PAUSE_FRAMES_IN_NOISE = 10  # the recogniser needs to hear a word die away
 CLEAR_FRAMES = 12
-ABOVE_NOISE_DB, BELOW_PEAK_DB = 8, 32
+ABOVE_NOISE_DB, BELOW_PEAK_DB = 6, 32
+HIDES_WORDS_DB = 28  # noise that is this near the peak
+SURE = 0.8  # Silero's probability
+SILERO_LAG_FRAMES = 20  # if it is still sure after that, the speech has not stopped
 PEAK_DECAY_DB = 0.03  # per frame
 HYSTERESIS = 0.7
 HESITATION_FADES = 0.05  # seconds, per second of speech
@@ -34,8 +38,8 @@ class Segmenter:
         self._threshold = threshold
         self._pause_frames = pause_ms // 10
         self._checkpoint_frames = checkpoint_ms // 10
-        self._levels = deque([-100.0], maxlen=100)
-        self._noise_db = -100.0  # the least of those
+        self._levels = deque([SILENT_DB], maxlen=15)
+        self._background = Background()
         self.close()
 
     def close(self) -> None:
@@ -43,7 +47,7 @@ class Segmenter:
         self.active = self.paused = False
         self._announced = False  # this silence, as a pause
         self.hesitation_s = 0.0  # the longest pause after clear speech, fading as speech goes on
-        self._peak_db = -100.0
+        self._peak_db = SILENT_DB
         self._silent_frames = self._frames_since_pass = self._sure_frames = 0
         self._voiced_run = self._loud_run = 0  # frames in a row
 
@@ -60,36 +64,37 @@ class Segmenter:
         return self._sure_frames >= CLEAR_FRAMES
 
     @property
+    def noisy(self) -> bool:
+        return self._peak_db - self._background.level_db < HIDES_WORDS_DB
+
+    @property
     def sound_is_starting(self) -> bool:
         """A sound has just begun, too recently for Silero to have judged it."""
         return 0 < self._loud_run < 10
 
     def feed(self, frame: Samples, probability: float, start_frames: int = 1) -> Event | None:
         """`start_frames` is how long speech must last to start an utterance."""
-        level_db = 10 * math.log10(float(frame @ frame) / len(frame) + 1e-10)
-        self._note_level(level_db)
+        level = level_db(frame)
+        self._levels.append(level)
+        self._background.hear(level, probability)
         speech = probability > self._threshold * (HYSTERESIS if self.speaking else 1)
-        loud = level_db > max(self._noise_db + ABOVE_NOISE_DB, self._peak_db - BELOW_PEAK_DB)
+        loud = level > max(self._background.level_db + ABOVE_NOISE_DB, self._peak_db - BELOW_PEAK_DB)
+        voiced = speech and (loud or not self.active or self._is_soft_speech(probability))
         self._loud_run = self._loud_run + 1 if loud else 0
-        self._voiced_run = self._voiced_run + 1 if speech and (loud or not self.active) else 0
+        self._voiced_run = self._voiced_run + 1 if voiced else 0
         if not self.active:
             if self._voiced_run < start_frames:
                 return None
             self.active = True
-            self._peak_db = max(list(self._levels)[-15:])
+            self._peak_db = max(self._levels)
             return Event.START
-        self._sure_frames += probability > 0.8
-        self._peak_db = max(self._peak_db - PEAK_DECAY_DB, level_db if speech else -100)
+        self._sure_frames += probability > SURE
+        self._peak_db = max(self._peak_db - PEAK_DECAY_DB, level if speech else SILENT_DB)
         self._silent_frames += 1
         return self._in_pause() if self.paused else self._in_speech()
 
-    def _note_level(self, level_db: float) -> None:
-        least_leaves = len(self._levels) == self._levels.maxlen and self._levels[0] == self._noise_db
-        self._levels.append(level_db)
-        if level_db <= self._noise_db:
-            self._noise_db = level_db
-        elif least_leaves:
-            self._noise_db = min(self._levels)
+    def _is_soft_speech(self, probability: float) -> bool:
+        return probability > SURE and (self.noisy or self._silent_frames >= SILERO_LAG_FRAMES)
 
     def _in_speech(self) -> Event | None:
         self._frames_since_pass += 1
@@ -99,8 +104,9 @@ class Segmenter:
         if self._voiced_run and self._announced:
             self._announced = False
             return Event.RESUME
-        self.paused = self._silent_frames >= max(self._pause_frames, SURE_PAUSE_FRAMES)
-        is_early_pause = self.clear and self._silent_frames >= self._pause_frames
+        pause_frames = max(self._pause_frames, PAUSE_FRAMES_IN_NOISE) if self.noisy else self._pause_frames
+        self.paused = self._silent_frames >= max(pause_frames, SURE_PAUSE_FRAMES)
+        is_early_pause = self.clear and self._silent_frames >= pause_frames
         if self.paused:
             self._frames_since_pass = 0
         if (self.paused or is_early_pause) and not self._announced:

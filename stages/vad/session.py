@@ -8,11 +8,12 @@ from stages.messages.hearing import Ended
 from stages.pipeline.floor import Floor
 from stages.sound.audio import Centring
 from stages.support.settings import Settings
-from stages.vad.engines import Silero, WakeWord
+from stages.vad.engines import Silero
 from stages.vad.sources import Frame, Source
 from stages.vad.turn_rule import load_rule
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, SETTLE_S, TurnTaker
 from stages.vad.utterance import Judge
+from stages.vad.wake_word import WakeWord
 
 BREAK_S = 0.4  # of missing sound; less is a busy machine's jitter
 LOST_SOUND = "some sound from the microphone was lost"
@@ -53,7 +54,7 @@ class VadSession:
         self._heard_until = frame.end
         samples = self._centre(frame.samples)
         probability = self._silero(samples)
-        self.turn_taker.hear(samples, frame.end, probability, frame.maybe_echo)
+        self.turn_taker.hear(samples, frame.end, probability, frame.echo)
         if self._wake_word and self.turn_taker.recording is None and self._wake_word(samples, probability):
             self.turn_taker.wake(frame.end, self._wake_phrase)
 

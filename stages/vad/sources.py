@@ -11,7 +11,7 @@ from stages.pipeline.taps import read_blocks, write_block
 from stages.pipeline.wiring import Wires
 from stages.sound.audio import RATE_HZ, Blocks, Resampler, Samples
 from stages.sound.devices import RETRY_S, DeviceError, Stream
-from stages.vad.echo import EchoGuard
+from stages.vad.echo import Echo, EchoGuard
 from stages.vad.segmenter import FRAME, FRAME_S
 
 BLOCKS_PER_WAKE = 3  # while nobody speaks; waking costs more than the work does
@@ -26,7 +26,7 @@ ALL_ZERO = "the microphone gives only zeros; " + (
 class Frame(NamedTuple):
     samples: Samples  # 10 ms
     end: float  # when its last sample was heard
-    maybe_echo: bool = False
+    echo: Echo = Echo.NONE
 
 
 class Source(Protocol):
@@ -68,6 +68,7 @@ class MicrophoneSource:
         self._capture = wires.taps["capture"]
         self._played = wires.taps["echo"]
         self._unannounced_blocks = 0
+        self._was_full = False  # the ring, at the last block
         self._stream: Stream | None = None
         self._retry_at = self._sound_at = 0.0
         self._blocks = Blocks(FRAME)
@@ -97,13 +98,15 @@ class MicrophoneSource:
             return
         if played := read_blocks(self._played):
             self._echo.played(played.samples, played.rate_hz)
+        if captured.lost_sound or (played and played.lost_sound):
+            self._echo.lose_sound()
         if captured.samples.any():
             self._sound_at = captured.end
         self.problem = ALL_ZERO if captured.end - self._sound_at > ZEROS_FOR_S else ""
         frames = self._blocks(self._resample(captured.samples))
         last_end = captured.end - len(self._blocks.rest) / RATE_HZ
         for index, samples in enumerate(frames, 1 - len(frames)):
-            yield Frame(self._echo(samples), last_end + index * FRAME_S, self._echo.converging)
+            yield Frame(self._echo(samples), last_end + index * FRAME_S, self._echo.echo)
 
     def _open(self) -> None:
         try:
@@ -122,7 +125,8 @@ class MicrophoneSource:
 
     def _record(self, samples: bytes, frames: int, latency_s: float, overflowed: bool) -> None:
         end = time.monotonic() - max(0, latency_s - frames / self._rate_hz)
-        if not write_block(self._capture, samples, self._rate_hz, end) or overflowed:
+        self._was_full = not write_block(self._capture, samples, self._rate_hz, end, overflowed or self._was_full)
+        if self._was_full or overflowed:
             self._wires.vitals["vad"].overruns.fetch_add(1)
         self._unannounced_blocks += 1
         if self.urgent or self._unannounced_blocks >= BLOCKS_PER_WAKE:

@@ -16,6 +16,7 @@ SHIPPED_FIT = Path(__file__).with_name("turn_fit.json")
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
 JUDGED_SILENCE_S = 0.08  # Smart Turn hears this much of the pause
 SHORTEST_S, LONGEST_S = 0.2, 1.2
+SHORTEST_IN_NOISE_S = 0.35  # which hides the soft sounds on both sides of a gap
 FLUENT_PAUSE_S = 0.15
 # Models differ most in how extreme their q_end gets. Within these log-odds, one fit serves them all.
 Q_END_LEAST, Q_END_MOST = -8, 0
@@ -29,6 +30,7 @@ class Evidence(NamedTuple):
     by_sound: float | None
     hesitation_s: float  # the longest recent pause: whoever has stopped to think once may do so again
     word_count: float | None = None  # few sentences are over after a word or two
+    noisy: bool = False
 
     @property
     def sources(self) -> str:
@@ -71,7 +73,7 @@ def _wait_s(settings: TurnSettings, fit: Fit, evidence: Evidence) -> float:
     if settings.rule == "published" and evidence.q_end is not None:
         return PUBLISHED_LONGEST_S - PUBLISHED_RANGE_S * evidence.q_end
     if settings.rule == "combined" and evidence.sources in fit.weights:
-        return settings.patience * fit.wait_s(evidence)
+        return settings.patience * max(fit.wait_s(evidence), SHORTEST_IN_NOISE_S * evidence.noisy)
     return settings.fixed_ms / 1000
 
 

@@ -13,6 +13,8 @@ from stages.messages.hearing import Began, Ended, InputLost, Quiet, Utterance, W
 from stages.pipeline.floor import Floor, State
 from stages.sound.audio import Samples
 from stages.support.settings import Settings
+from stages.vad.double_talk import DoubleTalk
+from stages.vad.echo import Echo
 from stages.vad.gate import LONGEST_QUESTION_S, Gate
 from stages.vad.segmenter import FRAME_S, PRE_ROLL_FRAMES, Segmenter
 from stages.vad.turn_rule import Rule
@@ -25,6 +27,7 @@ SETTLE_S = 0.2
 SETTLE_AFTER_FAULT_S = 1.1  # longer than a pause inside a sentence
 NOISE_DELAYS_QUIET_S = 2
 LONGEST_ANSWER_TO_ALARM_S = 5
+LONGEST_OTHER_VOICE_S = 4  # and then the follow-up window closes
 
 
 class TurnTaker:
@@ -33,6 +36,7 @@ class TurnTaker:
     ) -> None:
         self.gate = Gate(settings.listen, settings.turn.merge_ms / 1000)
         self.recording: int | None = None  # what is being heard in place of the microphone; it passes the gate
+        self.double_talk: DoubleTalk | None = None  # if the sound has passed an echo canceller
         self._settings = settings
         self._floor = floor
         self._judge = judge
@@ -57,9 +61,9 @@ class TurnTaker:
         """More sound is needed to end a turn, or to confirm the silence after one."""
         return self._utterance is not None or self._quiet_due < math.inf
 
-    def hear(self, frame: Samples, end: float, probability: float, maybe_echo: bool = False) -> None:
+    def hear(self, frame: Samples, end: float, probability: float, echo: Echo = Echo.NONE) -> None:
         """Take 10 ms of sound, whose last sample was at `end`."""
-        start_frames = START_FRAMES_IN_ECHO if maybe_echo else START_FRAMES
+        start_frames = START_FRAMES_IN_ECHO if echo is Echo.LEAKING else START_FRAMES
         event = self._segmenter.feed(frame, probability, start_frames)
         if not self.settled:
             self._silence_heard_s = 0 if self._segmenter.speaking else self._silence_heard_s + FRAME_S
@@ -67,12 +71,14 @@ class TurnTaker:
             if self._segmenter.paused:
                 self._segmenter.close()
             elif self.recording is not None or self.gate.admits(end):
-                self._begin(end, PRE_ROLL_FRAMES + start_frames, maybe_echo)
+                self._begin(end, PRE_ROLL_FRAMES + start_frames, echo)
             elif self.gate.is_ringing(end):
-                self._begin(end, PRE_ROLL_FRAMES + start_frames, maybe_echo, only_for_alarm=True)
+                self._begin(end, PRE_ROLL_FRAMES + start_frames, echo, only_for_alarm=True)
+            else:
+                self.gate.overhear(end)
         self._recent.append(frame)
         if self._utterance:
-            self._utterance.hear(frame, end, event)
+            self._utterance.hear(frame, end, event, echo)
             self._review(self._utterance, end)
         else:
             self._between_turns(end)
@@ -90,7 +96,7 @@ class TurnTaker:
         self._settle_s = 0
         self.gate.wake(now)
         if self._segmenter.speaking:  # the question may have begun
-            self._begin(now, WAKE_WORD_FRAMES, maybe_echo=False, wake_word=wake_word)
+            self._begin(now, WAKE_WORD_FRAMES, Echo.NONE, wake_word=wake_word)
         else:
             self._forget_sound()
 
@@ -120,13 +126,13 @@ class TurnTaker:
         self._silence_heard_s = 0.0
 
     def _begin(
-        self, now: float, pre_roll_frames: int, maybe_echo: bool, wake_word: str = "", only_for_alarm: bool = False
+        self, now: float, pre_roll_frames: int, echo: Echo, wake_word: str = "", only_for_alarm: bool = False
     ) -> None:
         about = Utterance(
             number=round(now * 1e9),
             recording=self.recording or 0,
             over_reply=bool(self._floor.epochs(State.COMMITTED)),
-            maybe_echo=maybe_echo,
+            maybe_echo=echo is not Echo.NONE,
             wake_word=wake_word,
             only_for_alarm=only_for_alarm,
             clipped=not self.settled,
@@ -136,11 +142,16 @@ class TurnTaker:
         self._utterance = OpenUtterance(
             about, pre_roll, self._segmenter, self._settings, self._floor, self._judge, self._rule, self._send
         )
+        if about.maybe_echo:
+            self._utterance.double_talk = self.double_talk
+        if self.recording is None and not only_for_alarm:
+            self._utterance.expected_voice = self.gate.voice
 
     def _review(self, utterance: OpenUtterance, now: float) -> None:
         from_microphone = self.recording is None
         if utterance.committed and from_microphone:
             self.gate.turn_ended(now)
+            self.gate.learn_voice(utterance.voiceprint)
         if utterance.over:
             speech_end = now - self._segmenter.silence_s
             self._expect_quiet(speech_end, after_turn=bool(utterance.committed))
@@ -150,6 +161,9 @@ class TurnTaker:
         elif utterance.about.only_for_alarm and utterance.length_s > LONGEST_ANSWER_TO_ALARM_S:
             self._abandon(now)  # or a television would keep the alarm from ringing
             self._start_afresh(SETTLE_S)
+        elif utterance.about.other_voice and utterance.length_s > LONGEST_OTHER_VOICE_S:
+            self.gate.close()
+            self.discard()
         elif utterance.length_s > (self.gate.longest_s if from_microphone else LONGEST_QUESTION_S):
             self.gate.close()
             self.break_off("the question went on for too long", SETTLE_AFTER_FAULT_S)

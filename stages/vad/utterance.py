@@ -14,15 +14,20 @@ from stages.messages.hearing import Checkpoint, Speech, Utterance
 from stages.pipeline.floor import Floor, Mark, State
 from stages.sound.audio import Samples
 from stages.support.settings import Settings
+from stages.vad.double_talk import DoubleTalk
+from stages.vad.echo import Echo
 from stages.vad.segmenter import FRAME_S, Event, Segmenter
 from stages.vad.turn_rule import JUDGED_SILENCE_S, Evidence, Rule
+from stages.vad.voiceprint import Voiceprint
 
 PAUSE_LAPSES_S = 2
+LONGEST_DOUBLE_TALK_S = 1
 LONGEST_HOLD_S = 12  # of a reply, by sound in which no words are found
 FORGET_NOISE_AFTER_S = 0.6
 GIVE_UP_WAITING_S = 3  # for a stage's opinion
 BATCH_FRAMES = 20
 RECENT_FRAMES = 800
+VOICEPRINT_FRAMES = 400
 
 Judge = Callable[[Samples], Future[float]]  # the probability, by its sound, that this speech is finished
 
@@ -39,11 +44,13 @@ class OpenUtterance:
         rule: Rule,
         send: Callable[[Message], None],
     ) -> None:
-        self.about = about
+        self.about = replace(about)  # it is revised as more is heard
         self.length_s = 0.0
         self.times = Timeline()
         self.committed = 0  # the epoch, once the turn has ended
         self.over = False
+        self.expected_voice: Voiceprint | None = None
+        self.double_talk: DoubleTalk | None = None  # until it has restored the first words
         self._segmenter = segmenter
         self._settings = settings.turn
         self._awaited = Mark.WORDS if settings.llm.url else Mark.Q_END  # a server gives no q_end
@@ -57,11 +64,14 @@ class OpenUtterance:
         self._verdict: Future[float] | None = None
         self._draft = 0
 
-    def hear(self, frame: Samples, end: float, event: Event | None) -> None:
+    def hear(self, frame: Samples, end: float, event: Event | None, echo: Echo) -> None:
         self.length_s += FRAME_S
+        if echo is Echo.NONE and not self._segmenter.silence_s:
+            self.about.maybe_echo = False
         self._recent.append(frame)
         self._unsent_frames += 1
-        if self._unsent_frames >= BATCH_FRAMES:
+        awaits_end_of_echo = self.double_talk and echo is not Echo.NONE and self.length_s < LONGEST_DOUBLE_TALK_S
+        if self._unsent_frames >= BATCH_FRAMES and not awaits_end_of_echo:
             self._send_speech()
         if event is Event.PAUSE:
             self._open_draft(speech_end=end - self._segmenter.silence_s)
@@ -73,6 +83,9 @@ class OpenUtterance:
             self.consider_ending()
         elif not self.about.over_reply or self.length_s < LONGEST_HOLD_S:
             self._floor.pause(PAUSE_LAPSES_S)
+
+    def voiceprint(self) -> Voiceprint:
+        return Voiceprint(np.concatenate(list(self._recent)[-VOICEPRINT_FRAMES:]))
 
     def end_now(self) -> None:
         """The user has said that the turn is over."""
@@ -130,7 +143,7 @@ class OpenUtterance:
         if awaits_words or awaits_judge:
             return math.inf
         word_count = self._floor.noted(self._draft, Mark.WORDS)
-        return self._rule(Evidence(q_end, by_sound, self._segmenter.hesitation_s, word_count))
+        return self._rule(Evidence(q_end, by_sound, self._segmenter.hesitation_s, word_count, self._segmenter.noisy))
 
     def _by_sound(self) -> float | None:
         spare_frames = round((self._segmenter.silence_s - JUDGED_SILENCE_S) / FRAME_S)
@@ -141,12 +154,17 @@ class OpenUtterance:
     def _checkpoint(self) -> None:
         self._send_speech()
         self.times.pause = self._floor.clock()
-        about = replace(self.about, clear=self._segmenter.clear)
+        if self.expected_voice:
+            self.about.other_voice = not self.expected_voice.fits(self.voiceprint())
+        about = replace(self.about, clear=self._segmenter.clear, noisy=self._segmenter.noisy)
         self._send(Checkpoint(about, self._draft, replace(self.times)))
 
     def _send_speech(self) -> None:
         if not self._unsent_frames:
             return
+        if self.double_talk and (restored := self.double_talk.restore(len(self._recent))) is not None:
+            self._recent = deque(restored, maxlen=RECENT_FRAMES)
+        self.double_talk = None
         newest_first = list(islice(reversed(self._recent), self._unsent_frames))
         samples = np.concatenate(newest_first[::-1])
         self._send(Speech(self.about.number, self._sent_samples, samples.tobytes()))

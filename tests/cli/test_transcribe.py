@@ -19,6 +19,7 @@ from fastvoice.cli.arguments import parser
 from fastvoice.listening import recordings, subtitles, transcription
 from fastvoice.listening.subtitles import Segment
 from stages.sound.audio import RATE_HZ
+from stages.stt.recognition import Recognition
 from tests.support import fastvoice_json, hiss, save_wav, silence
 
 # Each word is a tone of its own pitch, so the true time of every word is known.
@@ -36,7 +37,8 @@ class ToneRecogniser:
     def transcribe(self, samples):
         power = np.abs(np.fft.rfft(samples)) ** 2 / len(samples)
         pitches = np.fft.rfftfreq(len(samples), 1 / RATE_HZ)
-        return " ".join(word for n, word in enumerate(WORDS) if power[abs(pitches - 500 - 100 * n) < 30].sum() > 40)
+        heard = (word for n, word in enumerate(WORDS) if power[abs(pitches - 500 - 100 * n) < 30].sum() > 40)
+        return Recognition(" ".join(heard))
 
 
 class LateDetector:
@@ -113,7 +115,7 @@ def test_speech_without_a_pause_gives_readable_cues(transcribe, kind):
 @pytest.mark.parametrize("spoken_words", [1, 30])
 def test_any_text_is_divided_even_if_a_second_reading_fails(transcribe, monkeypatch, text, spoken_words):
     readings = iter([text])
-    monkeypatch.setattr(ToneRecogniser, "transcribe", lambda self, samples: next(readings, ""))
+    monkeypatch.setattr(ToneRecogniser, "transcribe", lambda self, samples: Recognition(next(readings, "")))
     segments = segments_in(transcribe([silence(1), tones(0, spoken_words)], "--json"))
     assert "".join(segment.text for segment in segments).replace(" ", "") == text.replace(" ", "")
     assert all(map(subtitles.fits_one_cue, segments))

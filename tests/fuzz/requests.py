@@ -45,9 +45,10 @@ class Requests:
         if len(sentences[0]) % 4 == 0:  # a quarter begin while something rings
             context.rang(Alarm("key", "", "alarm", {"text": "stir"}), now=0)
         with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, FASTVOICE_HOME=home):
-            return sum(self._check_turn(sentence, context, home) for sentence in sentences)
+            has_braces = "{" in "".join(sentences)  # which a later reply may say back
+            return sum(self._check_turn(sentence, context, home, has_braces) for sentence in sentences)
 
-    def _check_turn(self, sentence, context, home):
+    def _check_turn(self, sentence, context, home, has_braces):
         before = _stored(home)
         plan = self._router.route(sentence, context, history=[])
         for call in (*plan.calls, *plan.proposed):
@@ -58,7 +59,7 @@ class Requests:
 
         results = [self._skills.run(call) for call in plan.calls if call.name in self._built_in]
         reply = " ".join([*results, plan.words])
-        assert "{" in sentence or not re.search(r"\{\w+\}", reply), "a reply has an unfilled slot"
+        assert has_braces or not re.search(r"\{\w+\}", reply), "a reply has an unfilled slot"
         Chunker(VOICES[0], UNGUARDED).split(reply)
 
         turn = Turn(Kind.TYPED, sentence, reply=Reply(plan=plan, written=reply), calls=list(plan.calls))

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 
 from benchmarks.turn_fit import Pauses, fitted, save
-from fastvoice.dialogue.hearing import is_echo
+from fastvoice.dialogue.addressing import is_echo
 from fastvoice.understanding.language import load_request_language
 from fastvoice.understanding.meaning import Remark
 from stages.sound.audio import RATE_HZ
 from stages.sound.devices import Device, DeviceError, choose
 from stages.stt.cleanup import clean, without_wake_word
+from stages.stt.recognition import Recognition
 from stages.stt.window import LONGEST, Window
 from stages.support.errors import BadInput
-from stages.vad.echo import EchoGuard
+from stages.vad.echo import Echo, EchoGuard
 from stages.vad.gate import Gate
 from stages.vad.segmenter import FRAME, Event, Segmenter
 from stages.vad.turn_rule import Evidence, load_rule
@@ -108,13 +109,13 @@ def test_a_pass_costs_the_same_two_minutes_in(only_at_pauses):
 
         def transcribe(self, samples):
             self.longest = max(self.longest, len(samples))
-            return " ".join(str(int(mark)) for mark in samples[samples > 0])
+            return Recognition(" ".join(str(int(mark)) for mark in samples[samples > 0]))
 
     recogniser = Counter()
     window = Window(recogniser, ENGLISH, freeze_after_s=4)
     for second in range(1, 121):
         window.extend(np.pad(np.float32([second]), (0, RATE_HZ - 1)))
-        text = window.transcribe(window.length, at_pause=only_at_pauses)
+        text = window.transcribe(window.length, at_pause=only_at_pauses).text
     assert text.split() == [str(second) for second in range(1, 121)]
     assert recogniser.longest <= (LONGEST if only_at_pauses else 5 * RATE_HZ)
 
@@ -125,11 +126,11 @@ def test_freezing_neither_adds_nor_loses_the_end_of_a_sentence(whole):
         texts = iter([whole, "Remind me to call.", "The bank at nine."])
 
         def transcribe(self, samples):
-            return next(self.texts)
+            return Recognition(next(self.texts))
 
     window = Window(Script(), ENGLISH, freeze_after_s=4)
     window.extend(np.concatenate([hiss(3, 0.1), hiss(0.2, 1e-4), hiss(1.3, 0.1)]))
-    assert window.transcribe(4 * RATE_HZ, at_pause=False) == window.transcribe(window.length, at_pause=False) == whole
+    assert [window.transcribe(length, at_pause=False).text for length in (4 * RATE_HZ, window.length)] == [whole] * 2
 
 
 @pytest.mark.parametrize(
@@ -199,7 +200,9 @@ def test_echo_is_cancelled_across_rates(speak):
         guard.played(at_48_khz[3 * start : 3 * (start + FRAME)], 48_000)
         left.append(guard(echo[start : start + FRAME]))
     assert np.std(left[-300:]) < 0.05 * echo.std()
-    assert not guard.converging
+    assert guard.echo is Echo.CANCELLED
+    guard.lose_sound()
+    assert guard.echo is Echo.LEAKING
 
 
 @pytest.mark.models

@@ -110,7 +110,7 @@ def test_a_voice_with_another_graph_speaks_in_whole_chunks(tiny, tmp_path, monke
 def test_kokoro_is_understood_and_as_loud_as_piper(tiny, heart):
     sound = sound_of(heart, SENTENCE)
     assert sound.dtype == np.float32
-    heard = load_recogniser(tiny.stt).transcribe(np.pad(Resampler(heart.rate_hz, RATE_HZ)(sound), RATE_HZ // 4))
+    heard = load_recogniser(tiny.stt).transcribe(np.pad(Resampler(heart.rate_hz, RATE_HZ)(sound), RATE_HZ // 4)).text
     assert words(heard) == words(SENTENCE)
     piper = sound_of(load_voice(tiny.tts, repeatable=True), SENTENCE)
     assert abs(20 * np.log10(sound.std() / piper.std())) < 2

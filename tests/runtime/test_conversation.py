@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from benchmarks.acoustics import STORY
-from benchmarks.clips import from_manifest
+from benchmarks.clips import Clip, from_manifest
 from benchmarks.endurance import until
+from benchmarks.kitchen import Kitchen
 from fastvoice import Listener
 from fastvoice.dialogue.report import SPANS, as_json
 from fastvoice.listening import recordings
@@ -45,6 +46,12 @@ def during_a_story(live, samples):
     live.until_voiced()
     live.speak_over(samples)
     return saying.result()[1]
+
+
+def test_a_command_from_across_the_kitchen_keeps_its_last_words(live, speak):
+    samples = speak("Please set a timer for five minutes.")
+    far = Kitchen(None, snr_db=20).place(Clip("timer", "", samples, len(samples) / RATE_HZ))
+    assert [call["arguments"] for call in live.hear(far.samples)[-1]["tool_calls"]] == [{"seconds": 300}]
 
 
 def test_a_spoken_question_is_answered(live, speak):

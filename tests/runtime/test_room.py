@@ -1,6 +1,7 @@
 """Through real PortAudio, in a virtual room."""
 
 import contextlib
+import json
 import os
 import shutil
 import signal
@@ -160,6 +161,17 @@ def test_it_outlasts_a_sound_server_that_keeps_restarting(home, tiny):
         until(lambda: "stopped responding" in (client.status()["cause"] or ""))
         with sound_server(home):
             until(is_listening)
+
+
+def test_the_doctor_listens_to_the_room(home, speak):
+    command = [sys.executable, "-m", "fastvoice", "doctor", "--profile=tiny", "--json"]
+    with virtual_room(echo_db=-15, hiss=True) as room:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        with subprocess.Popen(command, env=os.environ | room.environment, **pipes) as doctor:
+            assert any("where you usually stand" in line for line in doctor.stdout)
+            room.play(np.pad(speak(FRANCE), (5 * 16_000, 0)))
+            verdicts = {finding["check"]: finding["verdict"] for finding in map(json.loads, doctor.stdout)}
+    assert verdicts == dict.fromkeys(["level", "noise", "room", "echo"], "ok")
 
 
 def test_talk(home, speak):

@@ -7,6 +7,8 @@ import itertools
 
 import numpy as np
 
+from stages.stt.recognition import Recognition
+
 WORDS = [
     "",
     *"why is the sky blue set gauge to in office please do not stop yeah yes unlock door tune start timer dim".split(),
@@ -29,4 +31,4 @@ def frames_of(words, pauses_s):
 class Recogniser:
     def transcribe(self, samples):
         values = (value for value, _ in itertools.groupby(samples.tolist()))
-        return " ".join(WORDS[round((value - 0.1) * 1000)] for value in values if value > 0.05)
+        return Recognition(" ".join(WORDS[round((value - 0.1) * 1000)] for value in values if value > 0.05))

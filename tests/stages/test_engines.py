@@ -126,8 +126,8 @@ def test_an_aborted_pass_leaves_the_recogniser_as_it_was(tiny, speak):
     recogniser, question = load_recogniser(tiny.stt), speak("What is the capital of France?")
     looks, finished = itertools.count(), False
     with aborting.abortable(lambda: next(looks) > 0):
-        finished = recogniser.transcribe(np.tile(question, 5))
-    assert not finished and "france" in words(recogniser.transcribe(question))
+        finished = recogniser.transcribe(np.tile(question, 5)).text
+    assert not finished and "france" in words(recogniser.transcribe(question).text)
 
 
 @pytest.mark.parametrize("llm", ["llama.cpp", "qwen3"], indirect=True)
@@ -192,8 +192,8 @@ def test_whisper_hears(tiny, speak, engine):
     recogniser = load_recogniser(config.changed(tiny.stt, {"engine": engine}))
     question = speak("What is the capital of France?")
     recogniser.transcribe(question[: len(question) // 2])  # leaves a wrong guess behind
-    assert words(recogniser.transcribe(question)) == words("What is the capital of France?")
-    assert isinstance(recogniser.transcribe(silence(0.001)), str)
+    assert words(recogniser.transcribe(question).text) == words("What is the capital of France?")
+    assert isinstance(recogniser.transcribe(silence(0.001)).text, str)
 
 
 def test_parakeet_mlx_with_random_weights(tiny, tmp_path):
@@ -210,8 +210,8 @@ def test_parakeet_mlx_with_random_weights(tiny, tmp_path):
     save_model(tmp_path, description, from_config(description))
     folder, engine = locate.recogniser(str(tmp_path), "auto")
     recogniser = load_recogniser(config.changed(tiny.stt, {"model": str(folder), "engine": engine}))
-    assert set() < set(recogniser.transcribe(hiss(2, 0.1))) <= set("abcdefgh")
-    assert isinstance(recogniser.transcribe(silence(0.001)), str)
+    assert set() < set(recogniser.transcribe(hiss(2, 0.1)).text) <= set("abcdefgh")
+    assert isinstance(recogniser.transcribe(silence(0.001)).text, str)
 
 
 def test_sherpa_onnx_runs_a_nemo_ctc_graph(tiny, tmp_path):
@@ -232,4 +232,4 @@ def test_sherpa_onnx_runs_a_nemo_ctc_graph(tiny, tmp_path):
     (tmp_path / "tokens.txt").write_text("▁hello 0\n<blk> 1\n", encoding="utf-8")
     folder, engine = locate.recogniser(str(tmp_path), "auto")
     recogniser = load_recogniser(config.changed(tiny.stt, {"model": str(folder), "engine": engine}))
-    assert recogniser.transcribe(hiss(1, 0.1)) == "hello"
+    assert recogniser.transcribe(hiss(1, 0.1)).text == "hello"

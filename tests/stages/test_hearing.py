@@ -16,8 +16,9 @@ from stages.stt.engines import load_recogniser
 from stages.stt.vocabulary import Vocabulary
 from stages.text.language import load_language
 from stages.text.words import words
-from stages.vad.engines import Silero, WakeWord
+from stages.vad.engines import Silero
 from stages.vad.segmenter import FRAME
+from stages.vad.wake_word import WakeWord
 from tests.support import built_in_skills, hiss, settings
 
 ENGLISH = load_language()
@@ -119,20 +120,20 @@ def test_another_languages_words_are_not_taken_for_misspellings(code):
 def test_sherpa_onnx_keeps_a_verb_and_mends_a_name(tiny, speak):
     recogniser = load_recogniser(config.changed(tiny.stt, {"engine": "sherpa-onnx"}))
     request = speak("Please ask Kasimir about it.")
-    assert "kasimir" not in words(recogniser.transcribe(request))
+    assert "kasimir" not in words(recogniser.transcribe(request).text)
     recogniser.vocabulary = Vocabulary(ENGLISH, own=["Kasimir"], names=["lock door", "unlock door"])
-    assert "kasimir" in words(recogniser.transcribe(request))
-    assert words(recogniser.transcribe(speak("Please lock the door."))) == words("Please lock the door.")
+    assert "kasimir" in words(recogniser.transcribe(request).text)
+    assert words(recogniser.transcribe(speak("Please lock the door.")).text) == words("Please lock the door.")
 
 
 @pytest.mark.models
 def test_an_expected_name_is_heard_but_not_in_noise_or_in_other_questions(tiny, speak):
     plain, expecting = (load_recogniser(config.changed(tiny.stt, {"vocabulary": v})) for v in ([], ["Kasimir"]))
     request, other = speak("Please ask Kasimir about it."), speak("What is the capital of France?")
-    assert "kasimir" in words(expecting.transcribe(request))
-    assert "kasimir" not in words(plain.transcribe(request))
+    assert "kasimir" in words(expecting.transcribe(request).text)
+    assert "kasimir" not in words(plain.transcribe(request).text)
     for sound in other, hiss(2, 0.05):
-        assert expecting.transcribe(sound) == plain.transcribe(sound)
+        assert expecting.transcribe(sound).text == plain.transcribe(sound).text
 
 
 @pytest.mark.models
@@ -140,7 +141,7 @@ def test_multilingual_whisper_keeps_the_last_words(tiny, speak):
     folder, _ = locate.recogniser("openai/whisper-base", "auto")
     recogniser = load_recogniser(config.changed(tiny.stt, {"model": str(folder)}))
     for text in "open garage door", "lock back door", "what time is it":
-        assert words(recogniser.transcribe(speak(text)[: -RATE_HZ // 6])) == words(text)
+        assert words(recogniser.transcribe(speak(text)[: -RATE_HZ // 6]).text) == words(text)
 
 
 @pytest.mark.models

@@ -22,6 +22,7 @@ from stages.pipeline.mailbox import Mailbox
 from stages.pipeline.sessions import SLOTS, Sessions
 from stages.pipeline.wiring import GATEWAY, STAGES, SUPERVISOR, Layout, Wires
 from stages.stt import actor as stt
+from stages.stt.recognition import Recognition
 from stages.stt.window import Window
 from stages.support.faults import Broken
 from stages.tts import actor as tts
@@ -157,7 +158,7 @@ class Recogniser:
     def transcribe(self, samples):
         if samples.min() < 0:
             raise ValueError(POISON)
-        return "hello"
+        return Recognition("hello")
 
 
 def test_the_recogniser_fails_one_conversation_and_none_for_a_passage(rig, monkeypatch):
