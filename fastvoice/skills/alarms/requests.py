@@ -179,6 +179,8 @@ def _selections(kind: str, request: Request, state: State, said: Sequence[Piece]
     when = When(said, state.now)
     if when.delays_s or any(piece.kind in (Kind.UNTIL, Kind.STARTING, Kind.NTH) for piece in said):
         raise Contradiction
+    if when.repeats and not all(day.is_a_weekday for day in when.days):
+        raise Contradiction
     everything = not request.take("one_of_them") and (request.take_all("all_of_them") or request.has("alarm_plural"))
     latest = bool(request.take_all("the_last"))
     keys = [] if latest or when.clocks or request.clause.has(Role.ALL) else request.take_keys()

@@ -81,6 +81,7 @@ def _take_day(request: Request, earliest: date) -> dict[str, str] | None:
 
 
 def _count(request: Request, today: date) -> Decision | None:
+    request.take("clock_before")
     looks_back = request.has("clock_since") and not request.has("clock_relative_day")
     day = _take_day(request, today - timedelta(364) if looks_back else today)
     return _call("count_days", **day) if day else None
@@ -91,10 +92,13 @@ def _date(request: Request, today: date) -> Decision | None:
         return None
     if request.clause.yes_or_no:
         request.take("clock_guess")
-    has_a_day = request.has("when_day") or request.left_over()
+    beside = request.take("clock_day_beside")
+    has_a_day = beside or request.has("when_day") or request.left_over()
     day = _take_day(request, today)
     if not day:
         return None if has_a_day or not request.has("clock_asks_the_date") else _call("get_date")
+    if beside:
+        day = {"day": (date.fromisoformat(day["day"]) + timedelta(beside.get("clock_step"))).isoformat()}
     return _call("get_date") if day == {"day": today.isoformat()} else _call("get_date", **day)
 
 
