@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from stages.sound.audio import RATE_HZ, Resampler, Samples
+from stages.sound.audio import RATE_HZ, Samples
 from stages.support.settings import TtsSettings
-from stages.tts.voice import load_voice
+from stages.tts.voice import as_heard, load_voice
 
 
 class Finding(NamedTuple):
@@ -16,5 +16,4 @@ class Finding(NamedTuple):
 
 
 def synthesise(text: str, settings: TtsSettings) -> Samples:
-    voice = load_voice(settings, repeatable=True)
-    return np.pad(Resampler(voice.rate_hz, RATE_HZ)(np.concatenate(list(voice.speak(text)))), RATE_HZ // 4)
+    return np.pad(as_heard(load_voice(settings, repeatable=True), text), RATE_HZ // 4)

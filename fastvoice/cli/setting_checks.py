@@ -1,12 +1,10 @@
 """Try a setting as the daemon will, before it is saved. Nothing is downloaded, connected to or run."""
 
-import contextlib
 import importlib.util
 import logging
 import re
 import shutil
 from collections.abc import Callable, Collection
-from pathlib import Path
 
 from fastvoice import config, models
 from fastvoice.config import serving
@@ -16,7 +14,7 @@ from fastvoice.understanding.language import load_request_language
 from fastvoice.understanding.tools.templates import Templates
 from stages.messages.writing import ToolSpec
 from stages.support.errors import BadInput
-from stages.support.files import user_path
+from stages.support.files import beginning, user_path
 from stages.support.network import read_token
 from stages.support.settings import Settings
 from stages.vad.turn_rule import load_rule
@@ -35,13 +33,6 @@ def _needs_download(name: str, pattern: re.Pattern[str] = locate.HUB_NAME) -> bo
     """Any other name can be looked for here and now."""
     match = pattern.fullmatch(name)
     return match is not None and not match[1].endswith((".gguf", ".onnx")) and not models.is_local(name)
-
-
-def _beginning(file: Path) -> bytes:
-    """Enough to tell its format, or nothing if it cannot be read."""
-    with contextlib.suppress(OSError), file.open("rb") as stream:
-        return stream.read(8)
-    return b""
 
 
 def _recogniser(settings: Settings) -> None:
@@ -69,7 +60,7 @@ def _language_model(settings: Settings) -> None:
     locate.require(llm.engine)
     if not _needs_download(llm.model):
         file, engine = locate.language_model(llm.model, llm.engine)
-        if engine == "llama.cpp" and not _beginning(file).startswith(b"GGUF"):
+        if engine == "llama.cpp" and not beginning(file).startswith(b"GGUF"):
             raise BadInput(f"llm.model: {llm.model} is no GGUF file")
 
 

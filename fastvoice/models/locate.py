@@ -11,8 +11,9 @@ import numpy as np
 from fastvoice.config import APPLE_SILICON
 from fastvoice.models import hub, kokoro, smart_turn
 from fastvoice.models.conversion import converted
+from stages.stt.ctc import find_graph
 from stages.support.errors import BadInput, FastVoiceError
-from stages.support.files import user_path
+from stages.support.files import beginning, user_path
 from stages.text.embeddings import MODEL_FILE, TOKENIZER_FILE
 from stages.vad.wake_word import FEATURES, OnnxModel
 
@@ -67,7 +68,7 @@ def recogniser(name: str, engine: str) -> tuple[Path, str]:
     source = _source(name, "stt.model", _recogniser_files)
     folder = source if source.is_dir() else source.parent
     if any(folder.glob("*tokens.txt")):
-        found = "sherpa-onnx"
+        found = "onnxruntime" if find_graph(folder) else "sherpa-onnx"
     elif not (folder / "config.json").exists():
         raise BadInput(f"stt.model: {name} holds no Whisper, Moonshine or Parakeet model")
     elif b'"whisper"' in (folder / "config.json").read_bytes():
@@ -119,8 +120,7 @@ def wake_word(name: str) -> str:
 
 def _is_wake_word_model(file: Path) -> bool:
     if file.suffix != ".onnx":
-        with file.open("rb") as stream:
-            return file.suffix == ".tflite" and stream.read(8).endswith(b"TFL3")
+        return file.suffix == ".tflite" and beginning(file).endswith(b"TFL3")
     try:
         OnnxModel(file).process_streaming(np.zeros(FEATURES, np.float32))
     except Exception:  # ONNX Runtime's errors share no base of their own

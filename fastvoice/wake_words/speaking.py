@@ -14,12 +14,12 @@ from spellchecker import SpellChecker
 from fastvoice.models import kokoro, locate
 from fastvoice.understanding.classifier import examples_of
 from fastvoice.understanding.language import load_request_language
-from stages.sound.audio import RATE_HZ, Resampler, Samples
+from stages.sound.audio import Samples
 from stages.stt.dictionary import distance, load_dictionary
 from stages.support.settings import TtsSettings
 from stages.text.words import words
 from stages.tts.pacing import QUIET
-from stages.tts.voice import Voice, load_voice
+from stages.tts.voice import Voice, as_heard, load_voice
 
 # By voice, how many rounds it speaks. Piper is far quicker than Kokoro, and never says a thing the same way twice.
 VOICES = dict.fromkeys(kokoro.NAMES, 1) | {"en_US-ljspeech-medium": 30, "en_US-john-medium": 30}
@@ -59,7 +59,7 @@ def _sentences(phrase: str) -> list[str]:
 
 def _said(voice: Voice, text: str, random: Generator) -> Samples:
     voice.speed = random.uniform(0.8, 1.2)
-    sound = Resampler(voice.rate_hz, RATE_HZ)(np.concatenate(list(voice.speak(text))))
+    sound = as_heard(voice, text)
     audible = np.flatnonzero(np.abs(sound) > QUIET)
     return np.asarray(sound[audible[0] : audible[-1]] / sound.std())
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from stages.sound.audio import RATE_HZ, Samples, levelled
+from stages.stt.ctc import CtcModel, find_graph
 from stages.stt.dictionary import load_dictionary
 from stages.stt.recognition import Recognition, scored
 from stages.stt.vocabulary import Vocabulary
@@ -62,6 +63,17 @@ class SherpaOnnx:
         return scored(_respelt(result.text, self.vocabulary, self._language), result.tokens, result.ys_log_probs)
 
 
+class OnnxCtc:
+    def __init__(self, graph: Path, language: str, threads: int) -> None:
+        self.vocabulary: Vocabulary | None = None
+        self._language = language
+        self._model = CtcModel(graph, threads)
+
+    def transcribe(self, samples: Samples) -> Recognition:
+        text, scores = self._model(_prepared(samples))
+        return Recognition(_respelt(text, self.vocabulary, self._language), scores)
+
+
 class ParakeetMlx:
     def __init__(self, folder: Path, language: str = "en") -> None:
         import mlx.core as mx
@@ -97,11 +109,13 @@ def load_recogniser(settings: SttSettings) -> Recogniser:
     recogniser: Recogniser
     if settings.engine == "parakeet-mlx":
         recogniser = ParakeetMlx(folder, settings.language)
+    elif settings.engine == "onnxruntime" and (graph := find_graph(folder)):
+        recogniser = OnnxCtc(graph, settings.language, threads)
     elif settings.engine == "onnxruntime":
         recogniser = OnnxWhisper(folder, settings.language, threads)
     else:
         recogniser = SherpaOnnx(folder, settings.language, threads)
-    if settings.engine != "onnxruntime" and settings.bias:
+    if settings.bias and not isinstance(recogniser, OnnxWhisper):
         load_dictionary(settings.language)  # or the first question would wait for it
     if settings.vocabulary:
         recogniser.vocabulary = Vocabulary(load_language(), settings.vocabulary)

@@ -6,18 +6,35 @@ from typing import NamedTuple
 
 from stages.text.words import words
 
+Scores = Sequence[Sequence[float]]  # for each word, the log-probabilities of its tokens
+
 
 class Recognition(NamedTuple):
     text: str
-    scores: Sequence[float] = ()  # log-probabilities of the words' tokens, if the engine gives any
+    scores: Scores = ()  # if the engine gives any
+
+    def last_words(self, text: str) -> "Recognition":
+        """`text` is the end of this one's."""
+        return Recognition(text, self.scores[max(0, len(self.scores) - len(text.split())) :])
 
 
 def scored(text: str, tokens: Sequence[str], log_probabilities: Sequence[float]) -> Recognition:
-    """Punctuation does not count. The first word counts half, since its chance is shared between its spellings."""
-    scores = [score for token, score in zip(tokens, log_probabilities, strict=False) if words(token)]
-    return Recognition(text, [scores[0] / 2, *scores[1:]] if scores else [])
+    """Punctuation does not count. The first token counts half, since its chance is shared between its spellings."""
+    scores: list[list[float]] = []
+    starts_word = True
+    for token, score in zip(tokens, log_probabilities, strict=False):
+        starts_word |= token.startswith(" ")
+        if not words(token):
+            continue
+        if starts_word:
+            scores.append([score if scores else score / 2])
+        else:
+            scores[-1].append(score)
+        starts_word = False
+    return Recognition(text, scores)
 
 
-def confidence(scores: Sequence[float]) -> float:
-    """The geometric mean of the probabilities."""
-    return math.exp(sum(scores) / len(scores)) if scores else 1
+def confidence(scores: Scores) -> float:
+    """The geometric mean of the tokens' probabilities."""
+    tokens = [score for word in scores for score in word]
+    return math.exp(sum(tokens) / len(tokens)) if tokens else 1

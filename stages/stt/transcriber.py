@@ -10,7 +10,6 @@ from stages.stt.engines import Recogniser
 from stages.stt.recognition import Recognition, confidence
 from stages.stt.window import Window
 from stages.text.language import Language
-from stages.text.words import words
 
 
 class Transcriber:
@@ -57,10 +56,10 @@ class Transcriber:
         whole = length > 0 and not self._missed_sound
         utterance, epoch = checkpoint.utterance, checkpoint.epoch
         self._window.noisy = utterance.noisy
-        text, scores = self._window.transcribe(length, at_pause=bool(epoch)) if whole else Recognition("")
+        heard = self._window.transcribe(length, at_pause=bool(epoch)) if whole else Recognition("")
         if utterance.wake_word:
-            text = without_wake_word(text, utterance.wake_word)
-            scores = scores[-len(words(text)) :]  # the wake word is spelt in many ways
+            heard = heard.last_words(without_wake_word(heard.text, utterance.wake_word))
+        text, scores = heard
         times.transcript = self._clock()
         self._send(
             Transcript(utterance, epoch, times, text, whole, confidence(scores), conversation=checkpoint.conversation)

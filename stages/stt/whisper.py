@@ -101,7 +101,7 @@ class OnnxWhisper:
         from tokenizers import Tokenizer
 
         if not self.can_run(folder):
-            raise BadInput("stt.engine=onnxruntime runs only Whisper checkpoints; set stt.engine=auto")
+            raise BadInput("stt.engine=onnxruntime runs only Whisper checkpoints and CTC models; set stt.engine=auto")
         self.vocabulary: Vocabulary | None = None
         self._encoder = open_session(folder / "whisper-encoder.onnx", threads)
         self.decoder = open_session(folder / "whisper-decoder.onnx", threads)
@@ -132,7 +132,8 @@ class OnnxWhisper:
         if vocabulary and self._has_new_doubt(plain, previous):
             best = self._second_look(cross, plain, limit, vocabulary)
         self._previous = Pass(start, plain.tokens, cleared=best.tokens == plain.tokens)
-        return scored(self._text(best.tokens), [self._text([token]) for token in best.tokens], best.log_probabilities)
+        pieces = [self._tokenizer.decode([token]) for token in best.tokens]
+        return scored(self._text(best.tokens), pieces, best.log_probabilities)
 
     def _has_new_doubt(self, reading: Decoding, previous: Pass) -> bool:
         """About a word, and one that no earlier pass has cleared."""

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from stages.sound.audio import Samples
+import numpy as np
+
+from stages.sound.audio import RATE_HZ, Resampler, Samples
 from stages.support.settings import TtsSettings
 
 LOUDNESS_RMS = 0.09  # of every voice at volume 1, when it reads `CALIBRATION`
@@ -31,6 +33,11 @@ def load_voice(settings: TtsSettings, repeatable: bool = False) -> Voice:
     if (Path(settings.voice) / KOKORO_MANIFEST).exists():
         return Kokoro(settings)  # its graph has no randomness
     return Piper(settings, repeatable)
+
+
+def as_heard(voice: Voice, text: str) -> Samples:
+    """All of it, at the rate at which fastvoice listens."""
+    return Resampler(voice.rate_hz, RATE_HZ)(np.concatenate(list(voice.speak(text))))
 
 
 def bounded(phonemes: list[str], most: int) -> Iterator[list[str]]:

@@ -13,6 +13,7 @@ import mlx_lm
 import numpy as np
 import pytest
 from mlx.utils import tree_flatten
+from rapidfuzz import fuzz
 
 from benchmarks.realtime import free_port
 from fastvoice import config
@@ -23,7 +24,9 @@ from stages.llm.prompt import Prompt
 from stages.llm.responder import Responder
 from stages.llm.rewind import Reader, finish
 from stages.messages.writing import Exchange, ToolSpec
+from stages.sound.mel import nemo_log_mel
 from stages.stt.engines import load_recogniser
+from stages.stt.recognition import confidence
 from stages.support import aborting
 from stages.text.language import load_language
 from stages.text.words import words
@@ -214,22 +217,42 @@ def test_parakeet_mlx_with_random_weights(tiny, tmp_path):
     assert isinstance(recogniser.transcribe(silence(0.001)).text, str)
 
 
-def test_sherpa_onnx_runs_a_nemo_ctc_graph(tiny, tmp_path):
-    """In Parakeet's layout, with a graph that hears the same word in everything."""
+def test_the_spectrogram_for_ctc_models_is_nemos(speak):
+    """NeMo takes its filters from librosa."""
+    import librosa
+
+    sound = speak("What is the capital of France?")
+    emphasised = librosa.effects.preemphasis(sound, zi=0)
+    options = {"n_fft": 512, "hop_length": 160, "win_length": 400, "window": np.hanning(400), "n_mels": 80}
+    expected = np.log(librosa.feature.melspectrogram(y=emphasised, sr=16000, **options) + 2**-24)
+    assert np.allclose(nemo_log_mel(sound, 80), expected[:, : len(sound) // 160], atol=0.01)
+
+
+def test_a_ctc_model_hears_what_sherpa_onnx_hears_and_gives_probabilities(tiny, speak, tmp_path):
+    """In Parakeet's layout, with random weights. sherpa-onnx frames sound in Kaldi's way, so a few letters differ."""
     from fastvoice.models.onnx_graph import FLOAT, INT64, Graph
 
+    pieces = [*"abcdefgh", "▁x", "▁y", "<blk>"]
     g = Graph()
     frames = g("Transpose", g.input("audio_signal", FLOAT, 3), perm=[0, 2, 1])
     g.input("length", INT64, 1)
-    g.output("logprobs", g("Add", g("MatMul", frames, np.zeros((80, 2))), np.array([0.0, -9.0])), 3)
+    weights = np.random.default_rng(0).normal(size=(80, len(pieces))) / 10
+    g.output("logprobs", g("LogSoftmax", g("MatMul", frames, weights)), 3)
     about = {
-        "vocab_size": 1,
+        "vocab_size": len(pieces) - 1,
         "subsampling_factor": 1,
         "normalize_type": "per_feature",
         "model_type": "EncDecCTCModelBPE",
     }
     (tmp_path / "model.onnx").write_bytes(g.serialise(about))
-    (tmp_path / "tokens.txt").write_text("▁hello 0\n<blk> 1\n", encoding="utf-8")
+    (tmp_path / "tokens.txt").write_text("".join(f"{p} {n}\n" for n, p in enumerate(pieces)), encoding="utf-8")
     folder, engine = locate.recogniser(str(tmp_path), "auto")
-    recogniser = load_recogniser(config.changed(tiny.stt, {"model": str(folder), "engine": engine}))
-    assert recogniser.transcribe(hiss(1, 0.1)).text == "hello"
+    ours, theirs = (
+        load_recogniser(config.changed(tiny.stt, {"model": str(folder), "engine": each}))
+        for each in (engine, "sherpa-onnx")
+    )
+    question = speak("What is the capital of France?")
+    heard = ours.transcribe(question)
+    assert len(heard.text) > 50 and fuzz.ratio(heard.text, theirs.transcribe(question).text) > 80
+    assert 0 < confidence(heard.scores) < 0.9
+    assert isinstance(ours.transcribe(silence(0.001)).text, str)
