@@ -11,6 +11,7 @@ from benchmarks.bench import Bench, Experiment, Row, measures, word_error_percen
 from benchmarks.clips import Clip, Speaker
 from benchmarks.kitchen import LEAD_S, METRES, SNR_DB, Kitchen
 from fastvoice.dialogue.turn import Turn
+from stages.messages.hearing import Likeness
 from stages.sound.audio import RATE_HZ, Blocks, Samples
 from stages.support.errors import BadInput
 from stages.vad.engines import Silero
@@ -107,7 +108,8 @@ async def _follow_ups(bench: Bench) -> None:
         whose, place = variants[name]
         own = halves[place]
         pairs = own if whose == "same clip" else [(one[0], other[1]) for one, other in permutations(own, 2)]
-        rows += [{"let_in": first.fits(later)} for first, later in pairs]
+        found = [first.likeness(later) for first, later in pairs]
+        rows += [{"let_in": each is not Likeness.OTHER, "trusted": each is Likeness.SAME} for each in found]
 
 
 EXPERIMENTS = {
@@ -118,5 +120,5 @@ EXPERIMENTS = {
         means=("word_error_percent", "right", "asked_again", "cut_off", "unanswered"),
     ),
     "wake": Experiment("The wake word, across a kitchen", _wake, means=("woke", "false_wakes", "minutes")),
-    "follow-ups": Experiment("Whose follow-ups are let in", _follow_ups, means=("let_in",)),
+    "follow-ups": Experiment("Whose follow-ups are let in", _follow_ups, means=("let_in", "trusted")),
 }

@@ -50,7 +50,7 @@ class Addressing:
         return not (utterance.over_reply and Remark.ACKNOWLEDGES in remark)
 
     def _awaits_answer(self, speaking: Turn | None) -> bool:
-        is_asking = speaking and (speaking.reply.plan.proposed or speaking.reply.cut_short)
+        is_asking = speaking and (speaking.reply.plan.needs_a_yes or speaking.reply.cut_short)
         return bool(is_asking or self._turns.context.expects_answer)
 
     def _may_be_its_own(self, transcript: Transcript, speaking: Turn | None) -> bool:

@@ -145,7 +145,7 @@ class Hearing:
             return False
         if Remark.STOPS in remark or utterance.may_only_silence or utterance.recording != previous.utterance.recording:
             return False
-        if previous.reply.plan.proposed and remark & (Remark.AGREES | Remark.DECLINES):
+        if previous.reply.plan.needs_a_yes and remark & (Remark.AGREES | Remark.DECLINES):
             return False
         over_reply = utterance.over_reply or utterance.began_at < previous.finished_at  # a late VAD cannot tell
         if previous.phase is Phase.OVER and not over_reply:  # a late transcript changes nothing

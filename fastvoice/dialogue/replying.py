@@ -7,10 +7,11 @@ from msgspec.structs import replace
 from fastvoice.dialogue.events import Consult, Consulted, RunTool, ToolFinished
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import END_UNHEARD, Turns
-from fastvoice.understanding.doubt import ask_again, is_misheard
+from fastvoice.understanding.doubt import ask_again, if_meant, is_misheard
 from fastvoice.understanding.language import RequestLanguage
 from fastvoice.understanding.plan import COMMAND, QUESTION, Matches, Plan
 from stages.messages import Timeline
+from stages.messages.hearing import Likeness
 from stages.messages.speaking import Chunk, End, Play, Played
 from stages.messages.writing import Choose, Chose, Exchange, ToolCall, Write, Wrote
 from stages.pipeline.floor import Mark
@@ -85,7 +86,7 @@ class Replying:
         if not turn or turn.phase is not Phase.CONSULTING:
             return
         if consulted.matches is None:
-            self._follow(turn, self._turns.router.without_home(turn.reply.plan))
+            self._follow(turn, self._unless_in_doubt(turn, self._turns.router.without_home(turn.reply.plan)))
         else:
             self._follow(turn, self._route(turn, consulted.matches))
 
@@ -96,7 +97,8 @@ class Replying:
         if chose.apology:
             self._follow(turn, Plan(words=chose.apology))
         else:
-            self._follow(turn, self._turns.router.vet(chose.call, turn.reply.plan, turn.text, self._turns.context))
+            vetted = self._turns.router.vet(chose.call, turn.reply.plan, turn.text, self._turns.context)
+            self._follow(turn, self._unless_in_doubt(turn, vetted))
 
     def played(self, played: Played) -> None:
         if not (turn := self._answering(played.epoch)):
@@ -119,9 +121,14 @@ class Replying:
     def _route(self, turn: Turn, matches: Matches | None = None) -> Plan:
         turns = self._turns
         plan = turns.router.route(turn.text, turns.context, turns.history.exchanges, matches)
-        changes = any(map(turns.router.changes, plan.calls)) and not turns.context.asked
+        return self._unless_in_doubt(turn, plan)
+
+    def _unless_in_doubt(self, turn: Turn, plan: Plan) -> Plan:
+        changes = any(map(self._turns.router.changes, plan.calls))
         if is_misheard(turn.text, turn.confidence, plan, changes, self._language):
-            return ask_again(turns.context, self._language)
+            return ask_again(self._turns.context, self._language)
+        if turn.utterance and turn.utterance.voice is not Likeness.SAME:
+            return if_meant(turn.text, plan, changes, self._language)
         return plan
 
     def _follow(self, turn: Turn, plan: Plan) -> None:

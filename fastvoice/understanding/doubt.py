@@ -1,4 +1,4 @@
-"""Ask to hear a sentence again, sooner than act on words that may not have been said."""
+"""Ask, sooner than act on words that may not have been said, or not to the assistant."""
 
 from dataclasses import replace
 
@@ -12,14 +12,14 @@ UNSURE_BELOW, DOUBTFUL_BELOW = 0.5, 0.7  # the recogniser's confidence
 
 
 def is_misheard(text: str, confidence: float, plan: Plan, changes: bool, language: RequestLanguage) -> bool:
-    """Doubtful words must make sense as a request. If the plan `changes` something unprompted, that is not enough."""
+    """Doubtful words must make sense as a request. If the plan `changes` something, that is not enough."""
     if plan.is_silent:  # "stop"
         return False
     if confidence < UNSURE_BELOW:
         return True
-    if confidence >= DOUBTFUL_BELOW or plan.consult or language.remark(text):
+    if confidence >= DOUBTFUL_BELOW or plan.consult:
         return False
-    return changes or not _makes_sense(text, plan, language)
+    return changes or not (language.remark(text) or _makes_sense(text, plan, language))
 
 
 def _makes_sense(text: str, plan: Plan, language: RequestLanguage) -> bool:
@@ -36,3 +36,14 @@ def ask_again(context: Context, language: RequestLanguage) -> Plan:
     asked = context.asked or Plan()
     question = asked.words or language.say("dialogue.say_again")
     return replace(asked, calls=(), words=f"{language.say('dialogue.unheard')} {question}", asks_again=True)
+
+
+def if_meant(text: str, plan: Plan, changes: bool, language: RequestLanguage) -> Plan:
+    """For a follow-up that may be somebody else's: a change needs a yes, and a mere statement gets no reply."""
+    if plan.answers or plan.consult:
+        return plan
+    if changes:
+        return Plan(plan.route, words=language.say("dialogue.for_me"), withheld=plan)
+    clause = main_clause(language.clauses(text))
+    is_statement = clause and clause.mood is Mood.STATEMENT and not language.remark(text)
+    return Plan() if is_statement and not (plan.calls or plan.asks) else plan

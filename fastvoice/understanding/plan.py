@@ -25,11 +25,13 @@ class Plan:
     topic: Topic | None = None
     left_over: str = ""  # words of the clause that its skill did not understand
     inquires: bool = False  # the user asked a question
+    answers: bool = False  # the assistant's own question
     acknowledges: bool = False  # whatever is ringing
     asks_again: bool = False  # to hear the sentence
 
     # If `words` are a question
     proposed: tuple[ToolCall, ...] = ()  # to be made after a yes
+    withheld: "Plan | None" = None  # to be followed after a yes
     pending: Pending | None = None  # to be completed by the answer
     unclear: tuple[ToolCall, ...] = ()  # what is meant, though not yet of which thing
 
@@ -42,7 +44,11 @@ class Plan:
 
     @property
     def asks(self) -> bool:
-        return bool(self.proposed or self.pending)
+        return bool(self.needs_a_yes or self.pending)
+
+    @property
+    def needs_a_yes(self) -> bool:
+        return bool(self.proposed or self.withheld)
 
     @property
     def is_silent(self) -> bool:
@@ -50,7 +56,7 @@ class Plan:
 
     @property
     def is_whole_command(self) -> bool:
-        return bool(self.calls or self.proposed) and not (self.pending or self.chat)
+        return bool(self.calls or self.needs_a_yes) and not (self.pending or self.chat)
 
     @property
     def is_only_chat(self) -> bool:

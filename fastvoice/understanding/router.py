@@ -113,9 +113,10 @@ class Router:
         if has_no_tools or len(question) > LONGEST_REQUEST_CHARS:
             return chat_about(question)
         situation = self._situation(context)
-        if context.asked and context.asked.pending:
-            plan = self._complete(context.asked.pending, question, situation)
-        plan = plan or self._rules.plan(question, situation) or self._fallback.plan(question, history)
+        pending = context.asked.pending if context.asked else None
+        if pending and (plan := self._complete(pending, question, situation)):
+            return replace(self._guarded(plan, question, situation), answers=True)
+        plan = self._rules.plan(question, situation) or self._fallback.plan(question, history)
         return self._guarded(plan, question, situation)
 
     def _guarded(self, plan: Plan, question: str, situation: Situation) -> Plan:
@@ -147,10 +148,9 @@ class Router:
         say = self._language.say
         remark = self._language.remark(question)
         asked = context.asked
-        if asked and asked.proposed and Remark.AGREES in remark:
-            if context.question_was_heard:
-                return Plan(asked.route, asked.proposed, topic=asked.topic)
-            return replace(asked, calls=())
+        if asked and asked.needs_a_yes and Remark.AGREES in remark:
+            agreed = asked.withheld or Plan(asked.route, asked.proposed, topic=asked.topic)
+            return replace(agreed, answers=True) if context.question_was_heard else replace(asked, calls=())
         if context.expects_answer and Remark.DECLINES in remark:
             return Plan(words=say("dialogue.declined"))
         accepts_offer = context.offered_more and Remark.AGREES in remark

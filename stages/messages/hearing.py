@@ -1,8 +1,18 @@
 """From the microphone to a transcript."""
 
+from enum import Enum, auto
+
 from msgspec import Struct
 
 from stages.messages.base import Message, Timeline
+
+
+class Likeness(Enum):
+    """Of a follow-up's voice to that of whoever woke the assistant."""
+
+    SAME = auto()  # or it is no follow-up
+    SIMILAR = auto()
+    OTHER = auto()
 
 
 class Utterance(Struct):
@@ -12,7 +22,7 @@ class Utterance(Struct):
     recording: int = 0  # the `Feed` that it is part of
     over_reply: bool = False
     maybe_echo: bool = False  # all of it came while the speaker could be heard
-    other_voice: bool = False  # a follow-up that does not sound like whoever woke it
+    voice: Likeness = Likeness.SAME
     noisy: bool = False
     wake_word: str = ""  # if it may begin with one
     only_for_alarm: bool = False  # it had no wake word, and was let in because an alarm rings
@@ -21,7 +31,7 @@ class Utterance(Struct):
 
     @property
     def may_only_silence(self) -> bool:
-        return self.only_for_alarm or self.other_voice
+        return self.only_for_alarm or self.voice is Likeness.OTHER
 
     @property
     def began_at(self) -> float:

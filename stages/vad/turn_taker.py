@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable
 
 from stages.messages import Message
-from stages.messages.hearing import Began, Ended, InputLost, Quiet, Utterance, Woke
+from stages.messages.hearing import Began, Ended, InputLost, Likeness, Quiet, Utterance, Woke
 from stages.pipeline.floor import Floor, State
 from stages.sound.audio import Samples
 from stages.support.settings import Settings
@@ -161,7 +161,7 @@ class TurnTaker:
         elif utterance.about.only_for_alarm and utterance.length_s > LONGEST_ANSWER_TO_ALARM_S:
             self._abandon(now)  # or a television would keep the alarm from ringing
             self._start_afresh(SETTLE_S)
-        elif utterance.about.other_voice and utterance.length_s > LONGEST_OTHER_VOICE_S:
+        elif utterance.about.voice is Likeness.OTHER and utterance.length_s > LONGEST_OTHER_VOICE_S:
             self.gate.close()
             self.discard()
         elif utterance.length_s > (self.gate.longest_s if from_microphone else LONGEST_QUESTION_S):

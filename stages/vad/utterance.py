@@ -155,7 +155,7 @@ class OpenUtterance:
         self._send_speech()
         self.times.pause = self._floor.clock()
         if self.expected_voice:
-            self.about.other_voice = not self.expected_voice.fits(self.voiceprint())
+            self.about.voice = self.expected_voice.likeness(self.voiceprint())
         about = replace(self.about, clear=self._segmenter.clear, noisy=self._segmenter.noisy)
         self._send(Checkpoint(about, self._draft, replace(self.times)))
 

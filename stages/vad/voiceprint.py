@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stages.messages.hearing import Likeness
 from stages.sound.audio import Samples
 from stages.sound.mel import WINDOW, log_mel
 
@@ -9,7 +10,7 @@ BANDS, COEFFICIENTS = 80, 19
 SYLLABLES_DB = 15  # below the loudest frames
 SHRINKAGE = 0.2  # of the covariance, toward its diagonal
 CHANCE_FRAMES = 100  # with fewer, the words matter more than the speaker
-MOST_DISTANCE = 0.21
+SAME_BELOW, OTHER_FROM = 0.09, 0.18  # about 1 % and 8 % of other speakers come nearer
 MOST_QUIETER_DB = 12
 _COSINES = np.cos(np.pi / BANDS * np.outer(np.arange(BANDS) + 0.5, np.arange(1, COEFFICIENTS + 1)))
 
@@ -23,9 +24,12 @@ class Voiceprint:
         self._level_db = float(np.percentile(levels_db, 95))
         self._cepstra = mel[levels_db >= self._level_db - SYLLABLES_DB] @ _COSINES
 
-    def fits(self, later: "Voiceprint") -> bool:
+    def likeness(self, later: "Voiceprint") -> Likeness:
         """People raise their voices to be heard, so louder is no sign of another speaker."""
-        return self._level_db - later._level_db < MOST_QUIETER_DB and self._distance(later) < MOST_DISTANCE
+        distance = self._distance(later)
+        if distance >= OTHER_FROM or self._level_db - later._level_db >= MOST_QUIETER_DB:
+            return Likeness.OTHER
+        return Likeness.SAME if distance < SAME_BELOW else Likeness.SIMILAR
 
     def _distance(self, other: "Voiceprint") -> float:
         """Between the two means, against how much each voice varies within itself."""

@@ -5,6 +5,7 @@ import math
 import pytest
 
 from fastvoice.dialogue.turn import Outcome
+from stages.messages.hearing import Likeness
 from stages.vad.echo import Echo
 from stages.vad.voiceprint import Voiceprint
 from tests.dialogue.test_dialogue import ASLEEP, HASTY, calls, run_until, say, words_played
@@ -25,7 +26,7 @@ def hear(monkeypatch):
     transcribe = Recogniser.transcribe
 
     def hear(world, text, confidence=1, wait_s=8, **timing):
-        scores = [math.log(confidence)]
+        scores = [[math.log(confidence)]]
         monkeypatch.setattr(Recogniser, "transcribe", lambda *given: transcribe(*given)._replace(scores=scores))
         say(world, text, **timing)
         world.clock.run(wait_s)
@@ -72,21 +73,50 @@ def test_a_scrap_that_ends_with_the_echo_does_not_cut_the_reply_short(world, mon
     assert (first.outcome is Outcome.INTERRUPTED) == interrupts
 
 
-@pytest.mark.parametrize("is_same_voice", [True, False])
-def test_a_follow_up_needs_the_voice_that_woke_it(monkeypatch, hear, is_same_voice):
+def test_an_open_question_does_not_let_doubtful_words_change_anything(world, hear):
+    hear(world, "unlock door 5")
+    hear(world, "yeah yeah", 0.6)
+    hear(world, "start timer 5", 0.6)
+    assert not world.calls
+
+
+def woken(monkeypatch, likeness):
+    """With follow-ups that have this likeness to the first question."""
     world = World(ASLEEP).local
-    monkeypatch.setattr(Voiceprint, "fits", lambda *_: is_same_voice)
+    monkeypatch.setattr(Voiceprint, "likeness", lambda *_: likeness)
     world.processes["vad"]._turn_taker.gate.wake(world.clock.now)
+    return world
+
+
+@pytest.mark.parametrize(("likeness", "count"), [(Likeness.SAME, 2), (Likeness.OTHER, 1)])
+def test_a_follow_up_needs_the_voice_that_woke_it(monkeypatch, hear, likeness, count):
+    world = woken(monkeypatch, likeness)
     hear(world, "start timer 5", wait_s=4)
     hear(world, "start timer 6")
-    assert calls(world) == [{"level": 5}, {"level": 6}][: 1 + is_same_voice]
-    assert len(world.played()) == 1 + is_same_voice
+    assert calls(world) == [{"level": 5}, {"level": 6}][:count]
+    assert len(world.played()) == count
+
+
+@pytest.mark.parametrize(("answer", "count"), [("yeah yeah", 2), ("blue office", 1)])
+def test_a_voice_that_is_only_similar_changes_nothing_without_a_yes(monkeypatch, hear, answer, count):
+    world = woken(monkeypatch, Likeness.SIMILAR)
+    hear(world, "start timer 5", wait_s=4)
+    hear(world, "start timer 6", wait_s=5)
+    assert world.played()[-1] == "Was that meant for me?" and len(world.calls) == 1
+    hear(world, answer)
+    assert calls(world) == [{"level": 5}, {"level": 6}][:count]
+
+
+@pytest.mark.parametrize(("text", "is_answered"), [("why is the sky blue", True), ("the sky is blue", False)])
+def test_a_voice_that_is_only_similar_must_ask_something(monkeypatch, hear, text, is_answered):
+    world = woken(monkeypatch, Likeness.SIMILAR)
+    hear(world, "start timer 5", wait_s=4)
+    hear(world, text)
+    assert len(list(filter(None, world.played()))) == 1 + is_answered
 
 
 def test_another_voice_can_stop_a_reply(monkeypatch):
-    world = World(ASLEEP).local
-    monkeypatch.setattr(Voiceprint, "fits", lambda *_: False)
-    world.processes["vad"]._turn_taker.gate.wake(world.clock.now)
+    world = woken(monkeypatch, Likeness.OTHER)
     say(world, "why is the sky blue")
     run_until(world, lambda: words_played(world))
     (first,) = world.dialogue.open_turns

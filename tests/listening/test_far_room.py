@@ -10,6 +10,7 @@ from benchmarks.clips import Clip
 from benchmarks.kitchen import Kitchen
 from fastvoice.cli.room_check import judge
 from fastvoice.wake_words.rooms import convolved
+from stages.messages.hearing import Likeness
 from stages.sound.audio import RATE_HZ
 from stages.stt.dereverberation import dereverberated
 from stages.stt.recognition import confidence, scored
@@ -95,9 +96,9 @@ def test_there_are_no_follow_ups_where_others_were_talking(talk_s, ago_s, follow
 @pytest.mark.models
 def test_a_voice_fits_itself_but_not_a_deeper_or_a_much_quieter_one(speak):
     voice, follow_up = Voiceprint(speak(SENTENCE)), speak("And please cancel all of my timers.")
-    assert voice.fits(Voiceprint(follow_up)) and voice.fits(Voiceprint(3 * follow_up))
-    assert not voice.fits(Voiceprint(0.1 * follow_up))
-    assert not voice.fits(Voiceprint(resample_poly(follow_up, 10, 7)))
+    assert voice.likeness(Voiceprint(follow_up)) is voice.likeness(Voiceprint(3 * follow_up)) is not Likeness.OTHER
+    assert voice.likeness(Voiceprint(0.1 * follow_up)) is Likeness.OTHER
+    assert voice.likeness(Voiceprint(resample_poly(follow_up, 10, 7))) is Likeness.OTHER
 
 
 @pytest.mark.models
@@ -115,3 +116,10 @@ def test_the_doctor_names_what_is_wrong_with_a_room(speak):
     assert warnings(Kitchen(None, snr_db=5).place(clip).samples) == ["noise"]
     assert warnings(convolved(speech, hall)) == ["room"]
     assert warnings(0.2 * speech, echo=0.2) == ["echo"]
+
+
+def test_the_wake_word_leaves_with_all_its_tokens_and_no_others():
+    tokens = [" Hey", " Jar", "vis", ",", " un", "lock", " it", "."]
+    heard = scored("Hey Jarvis, unlock it.", tokens, [-1, -2, -3, 0, -4, -5, -6, 0])
+    assert heard.last_words("unlock it.").scores == [[-4, -5], [-6]]
+    assert not heard.last_words("").scores
