@@ -9,7 +9,6 @@ from stages.messages.writing import Exchange, Read
 from stages.pipeline.floor import Mark
 from stages.support.settings import Settings
 from stages.text.chunker import Chunker
-from stages.vad.turn_rule import MANY_WORDS
 
 
 class Anticipating:
@@ -50,9 +49,9 @@ class Anticipating:
         plan = turn.reply.plan if is_routed else turns.router.route(turn.text, turns.context, history)
         if drafts and turn.phase is not Phase.REPLYING and turn.output.speed == 1:
             self._prevoice(plan)
-        if epoch and plan.is_whole_command:
-            turns.floor.note(epoch, Mark.WORDS, MANY_WORDS)  # however short, it is complete
-            turns.floor.note(epoch, Mark.Q_END, 1)  # surer than the model could be, and sooner
+        if epoch and (plan.is_whole_command or plan.lacks_a_value):
+            turns.floor.note(epoch, Mark.WHOLE_COMMAND, plan.is_whole_command)
+            turns.floor.note(epoch, Mark.Q_END, plan.is_whole_command)  # surer than the model could be, and sooner
         else:
             draft = drafts and not epoch and plan.is_only_chat
             turns.send("llm", Read(history, turn.text, epoch, draft, turns.reply_options.instructions))

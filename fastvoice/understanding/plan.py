@@ -59,6 +59,10 @@ class Plan:
         return bool(self.calls or self.needs_a_yes) and not (self.pending or self.chat)
 
     @property
+    def lacks_a_value(self) -> bool:
+        return bool(self.pending and not self.unclear)
+
+    @property
     def is_only_chat(self) -> bool:
         """A fresh reply from the model, with nothing before it."""
         return bool(self.chat and not self.chat.reply) and not (self.calls or self.words or self.shortlist)

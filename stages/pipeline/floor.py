@@ -36,6 +36,7 @@ class Mark(IntEnum):
     WORDS = 6  # how many the question has
     CHUNKS_WRITTEN = 7
     SPEED = 8  # as in `Output`
+    WHOLE_COMMAND = 9  # 1 if the question is one, with all its values
 
 
 _LIVE = (State.DRAFT, State.COMMITTED)

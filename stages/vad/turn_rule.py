@@ -15,9 +15,10 @@ from stages.support.settings import TurnSettings
 SHIPPED_FIT = Path(__file__).with_name("turn_fit.json")
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
 JUDGED_SILENCE_S = 0.08  # Smart Turn hears this much of the pause
-SHORTEST_S, LONGEST_S = 0.2, 1.2
-SHORTEST_IN_NOISE_S = 0.35  # which hides the soft sounds on both sides of a gap
 FLUENT_PAUSE_S = 0.15
+SHORTEST_S, LONGEST_S = 0.2, 1.2
+SHORTEST_AFTER_COMMAND_S = FLUENT_PAUSE_S
+SHORTEST_IN_NOISE_S = 0.35  # which hides the soft sounds on both sides of a gap
 # Models differ most in how extreme their q_end gets. Within these log-odds, one fit serves them all.
 Q_END_LEAST, Q_END_MOST = -8, 0
 FEW_WORDS, USUAL_WORDS, MANY_WORDS = 3, 6, 8  # the lower bound spares "hello" the longest wait
@@ -31,6 +32,7 @@ class Evidence(NamedTuple):
     hesitation_s: float  # the longest recent pause: whoever has stopped to think once may do so again
     word_count: float | None = None  # few sentences are over after a word or two
     noisy: bool = False
+    whole_command: bool = False  # complete, however short
 
     @property
     def sources(self) -> str:
@@ -39,7 +41,8 @@ class Evidence(NamedTuple):
 
     @property
     def features(self) -> list[float]:
-        features = [1.0, math.log(min(max(self.word_count or USUAL_WORDS, FEW_WORDS), MANY_WORDS))]
+        word_count = MANY_WORDS if self.whole_command else self.word_count or USUAL_WORDS
+        features = [1.0, math.log(min(max(word_count, FEW_WORDS), MANY_WORDS))]
         if self.q_end is not None:
             features.append(min(max(_log_odds(self.q_end), Q_END_LEAST), Q_END_MOST))
         if self.by_sound is not None:
@@ -58,7 +61,8 @@ class Fit(msgspec.Struct):
         doubt = 1 / (1 + math.exp(sum(weight * feature for weight, feature in terms)))
         hesitation_s = max(0, evidence.hesitation_s - FLUENT_PAUSE_S)
         wait_s = JUDGED_SILENCE_S + self.doubt_s * doubt + self.per_hesitation * hesitation_s
-        return min(max(wait_s, SHORTEST_S), LONGEST_S)
+        shortest_s = SHORTEST_AFTER_COMMAND_S if evidence.whole_command else SHORTEST_S
+        return min(max(wait_s, shortest_s), LONGEST_S)
 
 
 Rule = Callable[[Evidence], float]  # the wait, in seconds

@@ -10,6 +10,7 @@ from stages.messages.speaking import Cue
 from tests.simulation.speech import frames_of
 from tests.simulation.world import World
 
+PATIENT = 0  # a seed with the default turn rule
 HASTY = 1  # a seed whose turns end after 250 ms
 ASLEEP = 4  # one in wake mode
 
@@ -52,6 +53,14 @@ def test_going_on_after_the_turn_ended_makes_one_call_from_both_parts(world):
     world.clock.run(8)
     assert calls(world) == [{"level": 5, "room": "office"}]
     assert [turn.text for turn in world.turns if not turn.merged] == ["set gauge to 5 in the office"]
+
+
+def test_a_command_that_lacks_its_value_is_given_time_for_it():
+    world = World(PATIENT).local
+    say(world, "start timer")
+    world.clock.run(8)
+    (turn,) = world.turns
+    assert turn.ended_at - turn.speech_end > 0.8
 
 
 @pytest.mark.parametrize(("text", "waits"), [("start timer 5", False), ("set gauge to 5", True)])

@@ -62,6 +62,11 @@ def test_the_rules():
     assert wait_s({"turn.patience": 2}, 0.5, 0.99, 0) == pytest.approx(2 * sure)
 
 
+def test_a_whole_command_ends_sooner_unless_it_sounds_unfinished_or_the_room_is_noisy():
+    assert wait_s({}, 1, 0.99, 0, 2, False, True) == 0.15 < wait_s({}, 1, 0.99, 0, 8)
+    assert min(wait_s({}, 1, 0.05, 0, 2, False, True), wait_s({}, 1, 0.99, 0, 2, True, True)) > 0.3
+
+
 def test_a_fit_learns_which_evidence_matters_and_can_be_loaded(tmp_path):
     chance = np.random.default_rng(0)
 

@@ -6,7 +6,7 @@ import re
 from fastvoice.integrations.home_assistant.routing import Home
 from fastvoice.understanding.guards import Guards
 from fastvoice.understanding.language import load_request_language
-from fastvoice.understanding.meaning import Topic
+from fastvoice.understanding.meaning import Pending, Topic
 from fastvoice.understanding.plan import Plan
 from fastvoice.understanding.router import Router
 from fastvoice.understanding.tools.templates import Templates
@@ -64,6 +64,8 @@ class ScriptedRouter(Router):
 
 
 def _for_a_tool(question):
+    if question == "start timer":
+        return Plan(words="How long?", pending=Pending("timer", {}, "level"))
     call = _match(question)
     return call and Plan(calls=(call,))
 
