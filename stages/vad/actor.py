@@ -25,6 +25,7 @@ from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, SETTLE_S
 from stages.vad.utterance import Judge
 
 WATCH_INPUT_S = 0.1
+BLOCKS_PER_WAKE, IDLE_BLOCKS_PER_WAKE = 3, 12  # except in a pause; waking costs more than the work does
 LONGEST_SETTLING_S = 4  # in a room that never falls silent, starting must still end
 
 
@@ -117,8 +118,9 @@ class VadActor(Actor):
             self.report(Problem(self._problem))
         if self._recording:
             return self._hear_recording(self._recording)
-        self._session.listen_to(self._microphone)
-        self._microphone.urgent = self._turn_taker.in_pause
+        self._session.listen_to(self._microphone, may_idle=not self.floor(LOCAL).epochs())
+        usual = IDLE_BLOCKS_PER_WAKE if self._session.is_idle else BLOCKS_PER_WAKE
+        self._microphone.blocks_per_wake = 1 if self._turn_taker.in_pause else usual
         return WATCH_INPUT_S if self._turn_taker.busy else IDLE
 
     def _break_microphone(self, cause: str, after_fault: bool) -> None:

@@ -17,6 +17,7 @@ MOST_BACKLOG = 3 * FRAME
 GAUGING_FRAMES = range(60, 1000)  # of sound played
 FAINT_ECHO, ABOVE_ECHO = 0.1, 4  # -20 dB and 12 dB
 VOICE_TAIL_FRAMES = 20
+NOTHING_PLAYED: Samples = np.zeros(FRAME, np.float32)
 
 
 class Echo(Enum):
@@ -97,7 +98,7 @@ class EchoGuard:
     def __call__(self, frame: Samples) -> Samples:
         far = self._next_played()
         self.double_talk.keep(frame, far)
-        sounding = bool(np.abs(far).max() > AUDIBLE)
+        sounding = far is not NOTHING_PLAYED and bool(np.abs(far).max() > AUDIBLE)
         self._frames_since_sound = 0 if sounding else self._frames_since_sound + 1
         self._frames_learnt += sounding
         if self._mode == "half-duplex" and self._frames_since_sound < MUTE_TAIL_FRAMES:
@@ -117,6 +118,6 @@ class EchoGuard:
         if len(self._played) < FRAME:
             if not self._frames_since_sound:  # the report is late
                 self.lose_sound()
-            return np.zeros(FRAME, np.float32)
+            return NOTHING_PLAYED
         far, self._played = self._played[:FRAME], self._played[FRAME:]
         return far

@@ -9,6 +9,7 @@ from stages.pipeline.floor import Floor
 from stages.sound.audio import Centring
 from stages.support.settings import Settings
 from stages.vad.engines import Silero
+from stages.vad.idling import Idling
 from stages.vad.sources import Frame, Source
 from stages.vad.turn_rule import load_rule
 from stages.vad.turn_taker import SETTLE_AFTER_FAULT_S, SETTLE_S, TurnTaker
@@ -36,32 +37,42 @@ class VadSession:
         self._send = send
         self._silero = silero or Silero()
         self._centre = Centring()
+        self._idling = Idling()
         self._wake_word = WakeWord(listen.wake_word, listen.wake_threshold) if listen.mode == "wake" else None
         self._wake_phrase = Path(listen.wake_word).stem
         self._heard_until: float | None = None  # None straight after a break
 
-    def listen_to(self, source: Source) -> None:
+    @property
+    def is_idle(self) -> bool:
+        return self._idling.is_idle
+
+    def listen_to(self, source: Source, may_idle: bool = False) -> None:
         for frame in source.frames():
-            self.hear(frame)
+            self.hear(frame, may_idle)
         if self._heard_until is not None:
             self.turn_taker.reconsider(self._heard_until)
         if self._heard_until is not None and self._floor.clock() - self._heard_until > 2 * self._break_s:
             self.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
 
-    def hear(self, frame: Frame) -> None:
+    def hear(self, frame: Frame, may_idle: bool = False) -> None:
         if self._heard_until is not None and frame.end - self._heard_until > self._break_s:
             self.break_off(LOST_SOUND, SETTLE_AFTER_FAULT_S)
         self._heard_until = frame.end
-        samples = self._centre(frame.samples)
-        probability = self._silero(samples)
-        self.turn_taker.hear(samples, frame.end, probability, frame.echo)
-        if self._wake_word and self.turn_taker.recording is None and self._wake_word(samples, probability):
+        centred = Frame(self._centre(frame.samples), frame.end, frame.echo)
+        for due in self._idling.due(centred, may_idle and not self.turn_taker.busy):
+            self._judge_frame(due)
+
+    def _judge_frame(self, frame: Frame) -> None:
+        probability = self._silero(frame.samples)
+        self.turn_taker.hear(frame.samples, frame.end, probability, frame.echo)
+        if self._wake_word and self.turn_taker.recording is None and self._wake_word(frame.samples, probability):
             self.turn_taker.wake(frame.end, self._wake_phrase)
 
     def break_off(self, cause: str, settle_s: float = SETTLE_S) -> None:
         self.turn_taker.break_off(cause, settle_s)
         self._silero.reset()
         self._centre = Centring()
+        self._idling = Idling()
         self._heard_until = None
 
     def _pass_on(self, message: Message) -> None:

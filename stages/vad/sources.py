@@ -14,7 +14,6 @@ from stages.sound.devices import RETRY_S, DeviceError, Stream
 from stages.vad.echo import Echo, EchoGuard
 from stages.vad.segmenter import FRAME, FRAME_S
 
-BLOCKS_PER_WAKE = 3  # while nobody speaks; waking costs more than the work does
 ZEROS_FOR_S = 3
 ALL_ZERO = "the microphone gives only zeros; " + (
     "allow it in System Settings > Privacy & Security > Microphone, or open the laptop's lid"
@@ -61,14 +60,14 @@ class MicrophoneSource:
     def __init__(self, name: str, echo: EchoGuard, wires: Wires) -> None:
         self.wanted = False
         self.problem = ""
-        self.urgent = False  # wake the stage for every block
+        self.blocks_per_wake = 1  # of the stage
         self._name = name
         self._echo = echo
         self._wires = wires
         self._capture = wires.taps["capture"]
         self._played = wires.taps["echo"]
-        self._unannounced_blocks = 0
-        self._was_full = False  # the ring, at the last block
+        self._unsent: list[bytes] = []
+        self._lost_sound = False  # before or among those blocks
         self._stream: Stream | None = None
         self._retry_at = self._sound_at = 0.0
         self._blocks = Blocks(FRAME)
@@ -89,6 +88,7 @@ class MicrophoneSource:
         if self._stream:
             self._stream.close()
         self._capture.skip()
+        self._unsent.clear()
         self._stream = None
         self._retry_at = 0
         self.problem = ""
@@ -124,11 +124,13 @@ class MicrophoneSource:
         self._stream.start()
 
     def _record(self, samples: bytes, frames: int, latency_s: float, overflowed: bool) -> None:
+        self._unsent.append(samples)
+        self._lost_sound |= overflowed
+        if len(self._unsent) < self.blocks_per_wake:
+            return
         end = time.monotonic() - max(0, latency_s - frames / self._rate_hz)
-        self._was_full = not write_block(self._capture, samples, self._rate_hz, end, overflowed or self._was_full)
-        if self._was_full or overflowed:
+        if self._lost_sound:
             self._wires.vitals["vad"].overruns.fetch_add(1)
-        self._unannounced_blocks += 1
-        if self.urgent or self._unannounced_blocks >= BLOCKS_PER_WAKE:
-            self._unannounced_blocks = 0
-            self._wires.bell.ring()
+        self._lost_sound = not write_block(self._capture, b"".join(self._unsent), self._rate_hz, end, self._lost_sound)
+        self._unsent.clear()
+        self._wires.bell.ring()
