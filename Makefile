@@ -1,7 +1,7 @@
 PROFILE ?= default
 BIN := .venv/bin
 IN_PAIRS := --numprocesses 2 --dist loadfile --no-loadscope-reorder
-export PATH := $(PATH):$(HOME)/.local/bin:/opt/homebrew/bin
+export PATH := $(PATH):$(HOME)/.local/bin:/opt/homebrew/bin:/usr/local/cuda/bin
 export CMAKE_ARGS ?= -DCMAKE_PROJECT_llama_cpp_INCLUDE=$(CURDIR)/scripts/quick-llama.cmake -DGGML_OPENMP=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 # Container images often set this, and then six processes compile every library at each start.

@@ -4,6 +4,9 @@ set -eu
 
 if [ "$(uname)" = Darwin ]; then  # PyAudio builds against Homebrew's PortAudio
     export CFLAGS="-I$(brew --prefix)/include" LDFLAGS="-L$(brew --prefix)/lib"
+elif command -v nvcc >/dev/null && nvidia-smi --list-gpus >/dev/null 2>&1; then
+    echo "Building llama.cpp for this machine's NVIDIA GPU, which takes much longer."
+    export CMAKE_ARGS="${CMAKE_ARGS:-} -DGGML_CUDA=ON"
 fi
 (
     seconds=0

@@ -15,6 +15,7 @@ from ringbuf import Pool
 from stages.messages.health import Failed
 from stages.pipeline.mailbox import Mailbox
 from stages.pipeline.wiring import SUPERVISOR, Launch, Wires
+from stages.support import memory
 from stages.support.errors import BadInput, FastVoiceError
 from stages.support.faults import Broken, trace_of
 
@@ -31,6 +32,7 @@ def _exit_with_supervisor() -> None:
 def _run(actor: Any) -> None:
     """The last line that it prints is logged, and from now on an exception's message may quote what was said."""
     gc.collect()
+    memory.give_back()  # loading a model leaves as much again behind
     gc.freeze()  # later collections skip the libraries, and so stay short
     try:
         actor.run()

@@ -14,6 +14,7 @@ from fastvoice.cli.findings import Finding, synthesise
 from fastvoice.cli.output import spans
 from fastvoice.dialogue.report import latency_ms
 from fastvoice.gateways.control.client import Client, NoDaemon
+from fastvoice.models import processors
 from fastvoice.runtime.assistant import Assistant
 from fastvoice.runtime.requests import Requests
 from fastvoice.runtime.supervisor import create_pool
@@ -110,6 +111,7 @@ def examine(configured: config.Config) -> Iterator[Finding]:
         )
         yield Finding(check, "ok", ", ".join(prepared.models.values()))
         yield from (Finding(check, "warning", warning) for warning in prepared.warnings)
+        yield Finding("device", "ok", processors.describe(prepared.settings.llm))
         check = "turn"
         yield from uvloop.run(_turn(prepared))
         if audio.device != "none" and microphone.verdict == speaker.verdict == "ok":

@@ -1,7 +1,6 @@
 """The gateway's process. It is supervised like a stage, but the local conversation never needs it."""
 
 import asyncio
-import ctypes
 import gc
 import os
 from collections.abc import Awaitable, Callable
@@ -15,19 +14,19 @@ from fastvoice.gateways.transcriber import RecordingTranscriber
 from stages.messages.health import Problem, Ready
 from stages.pipeline.actor import HEARTBEAT_S
 from stages.pipeline.wiring import SUPERVISOR, Wires
+from stages.support import memory
 from stages.support.errors import FastVoiceError
 from stages.support.settings import Settings
 
 RETRY_S = 2
-_LIBC = ctypes.CDLL(None)
 
 Listen = Callable[[], Awaitable[object]]
 
 
 def _give_back_memory() -> None:
     """A lost connection leaves its buffers in a cycle. Python counts objects, not bytes, so it would not hurry."""
-    if gc.collect() and hasattr(_LIBC, "malloc_trim"):
-        _LIBC.malloc_trim(0)  # glibc would keep what was freed
+    if gc.collect():
+        memory.give_back()
 
 
 class Gateway:

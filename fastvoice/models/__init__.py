@@ -4,6 +4,7 @@ import importlib.util
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -43,7 +44,7 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
     if "llm" in stages and settings.llm.url:
         changes |= _model_server(configured, prepared)
     elif "llm" in stages:
-        changes |= _model("llm", locate.language_model, configured, prepared, retry)
+        changes |= _model("llm", partial(locate.language_model, kv_q8=settings.llm.kv_q8), configured, prepared, retry)
     if settings.tools.enabled and ("llm" in stages or "tools" in stages):
         changes |= _embeddings(prepared, retry)
     if "tts" in stages:

@@ -18,7 +18,7 @@ from filelock import FileLock
 from fastvoice.storage import paths
 from stages.support.errors import BadInput, FastVoiceError
 
-VERSIONS = {"llama_gguf": 1, "piper_cut": 1, "whisper_onnx": 4}  # raise one when its output changes
+VERSIONS = {"llama_gguf": 1, "llama_onnx": 1, "piper_cut": 1, "whisper_onnx": 5}  # raise one when its output changes
 PROGRESS_EVERY_S = 5
 RECEIPT = "receipt.json"
 SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.ENFILE)

@@ -18,8 +18,7 @@ def _interleave(weight: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
     return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
 
 
-def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+def add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -30,7 +29,7 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config.get("rope_parameters", config).get("rope_theta", 10_000))
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, size: int) -> None:
+def add_tokenizer(writer: gguf.GGUFWriter, source: Path, size: int) -> None:
     tokenizer = read_json(source / "tokenizer.json")
     added = {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
     pieces = {number: piece for piece, number in tokenizer["model"]["vocab"].items()} | added
@@ -41,14 +40,22 @@ def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, size: int) -> None:
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer, quiet=True)
 
 
+def write(writer: gguf.GGUFWriter) -> None:
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
 def convert(source: Path, target: Path) -> None:
     config = read_json(source / "config.json")
     splits_digits = "Digits" in str(read_json(source / "tokenizer.json")["pre_tokenizer"])
     if config.get("model_type") != "llama" or config.get("rope_scaling") or not splits_digits:
         raise BadInput("only SmolLM2-style checkpoints convert for llama.cpp; name a GGUF build of this model")
     writer = gguf.GGUFWriter(target / "model-Q8_0.gguf", "llama")
-    _add_shape(writer, config)
-    _add_tokenizer(writer, source, config["vocab_size"])
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    add_shape(writer, config)
+    add_tokenizer(writer, source, config["vocab_size"])
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, weight in read_weights(source).items():
         if name.endswith("q_proj.weight"):
@@ -62,7 +69,4 @@ def convert(source: Path, target: Path) -> None:
             writer.add_tensor(renamed, weight)
         else:
             writer.add_tensor(renamed, gguf.quants.quantize(weight, Q8), raw_dtype=Q8)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    write(writer)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fastvoice.config import APPLE_SILICON
 from fastvoice.models import hub, kokoro, smart_turn
+from fastvoice.models.checkpoints import best_engine
 from fastvoice.models.conversion import converted
 from stages.stt.ctc import find_graph
 from stages.support.errors import BadInput, FastVoiceError
@@ -78,16 +78,19 @@ def recogniser(name: str, engine: str) -> tuple[Path, str]:
     return folder, require(found if engine == "auto" else engine)
 
 
-def language_model(name: str, engine: str) -> tuple[Path, str]:
+def language_model(name: str, engine: str, kv_q8: bool = False) -> tuple[Path, str]:
     source = _source(name, "llm.model", _language_model_files)
     if gguf := source if source.is_file() else next(source.glob("*.gguf"), None):
-        if engine == "mlx-lm":
-            raise BadInput(f"mlx-lm cannot load the GGUF file {name}; set llm.engine=auto")
+        if engine not in ("auto", "llama.cpp"):
+            raise BadInput(f"{engine} cannot load the GGUF file {name}; set llm.engine=auto")
         return gguf, require("llama.cpp")
     if not (source / "config.json").exists():
         raise BadInput(f"llm.model: {name} holds neither a GGUF file nor a checkpoint")
-    if engine == "mlx-lm" or (engine == "auto" and APPLE_SILICON):
-        return source, require("mlx-lm")
+    engine = best_engine(source, kv_q8) if engine == "auto" else engine
+    if engine == "mlx-lm":
+        return source, require(engine)
+    if engine == "onnxruntime":
+        return converted("llama_onnx", source, name), engine
     return next(converted("llama_gguf", source, name).glob("*.gguf")), require("llama.cpp")
 
 

@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-FLOAT, INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64
+FLOAT, INT32, INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT32, onnx.TensorProto.INT64
 
 Operand = str | int | float | list[int] | NDArray[Any]
 
@@ -36,10 +36,14 @@ class Graph:
 
     def __call__(self, operator: str, *operands: Operand, **attributes: Any) -> str:
         """Add one node and return the name of its result."""
-        result = next(self._names)
+        return self.several(1, operator, *operands, **attributes)[0]
+
+    def several(self, count: int, operator: str, *operands: Operand, **attributes: Any) -> list[str]:
+        """The same, for a node with this many results."""
+        results = list(itertools.islice(self._names, count))
         inputs = [self._name(operand) for operand in operands]
-        self._nodes.append(helper.make_node(operator, inputs, [result], **attributes))
-        return result
+        self._nodes.append(helper.make_node(operator, inputs, results, **attributes))
+        return results
 
     def _name(self, operand: Operand) -> str:
         if isinstance(operand, str):
@@ -59,17 +63,19 @@ class Graph:
         """`value @ weight.T + bias` in integers."""
         rows, columns = weight.shape
         # A feed-forward layer's wide activations have outliers that would crush a shared scale.
-        product = (self._scaled_by_position if columns > rows else self._in_integers)(value, weight)
+        product = (self.scaled_by_position if columns > rows else self.in_integers)(value, weight)
         return product if bias is None else self("Add", product, bias)
 
-    def _in_integers(self, value: str, weight: NDArray[np.float32]) -> str:
-        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 64  # 7 bits: 8 overflow in AVX2
+    def in_integers(self, value: str, weight: NDArray[np.float32]) -> str:
+        # AVX2 adds each two neighbouring products in 16 bits, so the sum of their weights must fit in 8 too.
+        pairs = np.add.reduceat(weight, range(0, weight.shape[1], 2), axis=1)
+        scales = np.abs(np.hstack([weight, pairs])).max(axis=1, initial=1e-12) / 127
         levels = np.round(weight.T / scales).astype(np.int8)
         return self("DynamicQuantizeMatMul", value, levels, scales, domain="com.microsoft")
 
-    def _scaled_by_position(self, value: str, weight: NDArray[np.float32]) -> str:
+    def scaled_by_position(self, value: str, weight: NDArray[np.float32]) -> str:
         peaks = self("Max", self("ReduceMax", value, axes=[-1]), 1e-3)
-        return self("Mul", self._in_integers(self("Div", value, peaks), weight), peaks)
+        return self("Mul", self.in_integers(self("Div", value, peaks), weight), peaks)
 
     def serialise(self, metadata: dict[str, object] | None = None) -> bytes:
         graph = helper.make_graph(self._nodes, "graph", self._inputs, self._outputs, self._constants)

@@ -24,6 +24,20 @@ class Vocabulary:
     eos: str
 
 
+def vocabulary_of(tokenizer: Any, template: str, bos: int | None, endings: Sequence[int]) -> Vocabulary:
+    """Of a `tokenizers.Tokenizer`. The first of `endings` is the template's."""
+    import llguidance
+
+    # llguidance knows the bytes of every token, whatever the tokenizer's family.
+    table = llguidance.LLTokenizer(tokenizer.to_str(), eos_token=endings[0], slices=[])
+    pieces = [table.decode_bytes([token]) for token in range(table.vocab_size)]
+    added = {token: str(text) for token, text in tokenizer.get_added_tokens_decoder().items() if str(text).strip()}
+    for token, text in added.items():
+        pieces[token] = text.encode()
+    texts = ("" if token is None else pieces[token].decode() for token in (bos, endings[0]))
+    return Vocabulary(pieces, frozenset(added), frozenset(endings), template, *texts)
+
+
 class Engine(Protocol):
     vocabulary: Vocabulary
 
@@ -53,6 +67,10 @@ def load_engine(settings: LlmSettings) -> Engine:
         from stages.llm.mlx_engine import MlxEngine
 
         return MlxEngine(settings)
+    if settings.engine == "onnxruntime":
+        from stages.llm.onnx_engine import OnnxEngine
+
+        return OnnxEngine(settings)
     from stages.llm.llama_engine import LlamaEngine
 
     return LlamaEngine(settings)

@@ -8,7 +8,7 @@ import mlx_lm
 import numpy as np
 from mlx_lm.models import cache
 
-from stages.llm.engine import Logits, Vocabulary
+from stages.llm.engine import Logits, Vocabulary, vocabulary_of
 from stages.support import aborting
 from stages.support.settings import LlmSettings
 
@@ -36,20 +36,10 @@ class MlxEngine:
         self.vocabulary = self._describe()
 
     def _describe(self) -> Vocabulary:
-        import llguidance
-
         tokenizer: Any = self._tokenizer
-        # llguidance knows the bytes of every token, whatever the tokenizer's family.
-        table = llguidance.LLTokenizer(
-            tokenizer.backend_tokenizer.to_str(), eos_token=tokenizer.eos_token_id, slices=[]
-        )
-        pieces = [table.decode_bytes([token]) for token in range(table.vocab_size)]
-        added = {token: str(text) for token, text in tokenizer.added_tokens_decoder.items() if str(text).strip()}
-        for token, text in added.items():
-            pieces[token] = text.encode()
-        endings = frozenset({*tokenizer.eos_token_ids, tokenizer.eos_token_id})
         template = tokenizer.get_chat_template() if tokenizer.chat_template else ""
-        return Vocabulary(pieces, frozenset(added), endings, template, tokenizer.bos_token or "", tokenizer.eos_token)
+        endings = [tokenizer.eos_token_id, *tokenizer.eos_token_ids]
+        return vocabulary_of(tokenizer.backend_tokenizer, template, tokenizer.bos_token_id, endings)
 
     def _clear(self) -> None:
         self._cache = [self._in_place_of(layer) for layer in cache.make_prompt_cache(self._model)]

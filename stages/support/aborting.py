@@ -80,6 +80,12 @@ def abort_if_overtaken() -> None:
         raise Overtaken
 
 
+def give_way() -> None:
+    """For a model that cannot stand still within a call."""
+    while (checks := _checks.get()) and checks.gives_way():
+        time.sleep(POLL_S)
+
+
 class Signals:
     """For a model to consult between its operations."""
 

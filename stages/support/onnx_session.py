@@ -1,5 +1,7 @@
 """ONNX Runtime sessions that share few cores politely."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +21,19 @@ def open_session(model: Path | bytes, threads: int) -> Any:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def run(session: Any, inputs: dict[str, Any], outputs: list[str] | None = None) -> list[Any]:
-    """It computes only what `outputs` need, and can be aborted between any two operations."""
+@contextlib.contextmanager
+def stoppable() -> Iterator[Any]:
+    """Options for a run that can be aborted between any two operations."""
     import onnxruntime
 
     options = onnxruntime.RunOptions()
-    options.only_execute_path_to_fetches = bool(outputs)
     options.log_severity_level = 4  # it would log each abort
     with aborting.watched(lambda: setattr(options, "terminate", True)):
+        yield options
+
+
+def run(session: Any, inputs: dict[str, Any], outputs: list[str] | None = None) -> list[Any]:
+    """It computes only what `outputs` need."""
+    with stoppable() as options:
+        options.only_execute_path_to_fetches = bool(outputs)
         return list(session.run(outputs, inputs, options))

@@ -65,7 +65,7 @@ class SttSettings(Section):
 
 class LlmSettings(Section):
     model: Name
-    engine: Literal["auto", "llama.cpp", "mlx-lm"]
+    engine: Literal["auto", "llama.cpp", "mlx-lm", "onnxruntime"]
     url: str
     api_key_file: str
     timeout_s: Annotated[float, Meta(ge=0.5, le=300)]

@@ -69,12 +69,30 @@ def test_a_damaged_conversion_is_made_again_and_can_be_removed(home, monkeypatch
     assert_one_line(fastvoice("models", "remove", "nobody/nothing"), 2, "nobody/nothing")
 
 
+def stand_in(folder, programs):
+    for name, script in programs.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o700)
+
+
+@pytest.mark.parametrize(
+    ("found", "is_for_gpu"),
+    [
+        ({"nvcc": ":", "nvidia-smi": ":"}, True),
+        ({"nvcc": ":", "nvidia-smi": "exit 6"}, False),
+        ({"nvidia-smi": ":"}, False),
+    ],
+)
+def test_llama_cpp_is_built_for_a_gpu_only_with_one_and_its_toolkit(home, found, is_for_gpu):
+    stand_in(home, {"uname": "echo Linux", "sleep": "exit 1", "uv": 'echo "$CMAKE_ARGS"', **found})
+    environment = {"PATH": home, "CMAKE_ARGS": "-DOURS=ON"}
+    run = subprocess.run([ROOT / "scripts/install.sh", "."], env=environment, capture_output=True, text=True)
+    assert run.stdout.splitlines()[-1] == "-DOURS=ON" + " -DGGML_CUDA=ON" * is_for_gpu
+
+
 @pytest.mark.parametrize(("version", "is_enough"), [("13.6.9", False), ("14.0", True), ("26.1", True)])
 def test_an_old_macos_is_told_so_before_anything_is_installed(home, version, is_enough):
-    programs = {"uname": "echo Darwin", "sw_vers": f"echo {version}", "brew": f": > {home}/brewed", "uv": ":"}
-    for name, script in programs.items():
-        (home / name).write_text(f"#!/bin/sh\n{script}\n")
-        (home / name).chmod(0o700)
+    stand_in(home, {"uname": "echo Darwin", "sw_vers": f"echo {version}", "brew": f": > {home}/brewed", "uv": ":"})
     run = subprocess.run([ROOT / "scripts/system-packages.sh"], env={"PATH": home}, capture_output=True, text=True)
     assert (run.returncode == 0) == (home / "brewed").exists() == is_enough
     assert ("needs macOS 14" in run.stderr) != is_enough

@@ -12,7 +12,7 @@ SMART_HOME = {"command": [sys.executable, str(ROOT / "examples" / "smart_home.py
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("program", [ollama, llama_server])
 def test_a_spoken_conversation_with_an_interruption_and_a_tool_call(program, home, speak):
-    model = prepared({"llm.model": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}).settings.llm.model
+    model = prepared({"llm.model": "HuggingFaceTB/SmolLM2-1.7B-Instruct", "llm.engine": "llama.cpp"}).settings.llm.model
     changes = {
         "llm.max_tokens": 24,
         "llm.timeout_s": 200,

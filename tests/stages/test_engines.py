@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,8 @@ from rapidfuzz import fuzz
 
 from benchmarks.realtime import free_port
 from fastvoice import config
-from fastvoice.models import hub, locate
+from fastvoice.models import hub, locate, processors
+from fastvoice.models.onnx_graph import FLOAT, INT64, Graph
 from stages.llm.chat_api import PROBE, ChatApi
 from stages.llm.engine import load_engine
 from stages.llm.prompt import Prompt
@@ -28,6 +30,7 @@ from stages.sound.mel import nemo_log_mel
 from stages.stt.engines import load_recogniser
 from stages.stt.recognition import confidence
 from stages.support import aborting
+from stages.support.onnx_session import open_session
 from stages.text.language import load_language
 from stages.text.words import words
 from tests.support import hiss, settings, silence
@@ -65,12 +68,12 @@ def random_language_model(kind, folder):
     return str(folder)
 
 
-@pytest.fixture(params=["llama.cpp", "mlx-lm", "qwen3", "mamba"])
+@pytest.fixture(params=["llama.cpp", "onnxruntime", "mlx-lm", "qwen3", "mamba"])
 def llm(request, tiny, tmp_path):
     if request.param == "llama.cpp":
         pytest.importorskip("llama_cpp")
     name = random_language_model(request.param, tmp_path) if request.param in RANDOM_MODELS else SMOL
-    path, engine = locate.language_model(name, "llama.cpp" if request.param == "llama.cpp" else "mlx-lm")
+    path, engine = locate.language_model(name, "mlx-lm" if request.param in RANDOM_MODELS else request.param)
     return config.changed(
         tiny.llm, {"model": str(path), "engine": engine, "system_prompt": "Be brief.", "max_tokens": 8}
     )
@@ -105,6 +108,32 @@ def test_a_full_sliding_window_is_rewound_without_reading_again(llm):
     assert np.allclose(rewound, model(mx.array([tokens]))[0, -1], atol=1e-3)
 
 
+@pytest.mark.parametrize("llm", ["llama.cpp", "qwen3"], indirect=True)
+def test_onnx_runtime_predicts_what_another_engine_does(llm):
+    folder, engine = locate.language_model(SMOL if llm.engine == "llama.cpp" else llm.model, "onnxruntime")
+    ours, theirs = load_engine(config.changed(llm, {"model": str(folder), "engine": engine})), load_engine(llm)
+    assert (ours.vocabulary.template, ours.vocabulary.eos) == (theirs.vocabulary.template, theirs.vocabulary.eos)
+    tokens = Prompt(theirs, llm.system_prompt, [], load_language()).closed(HISTORY, Exchange("What is 12 + 3?", ""))
+    assert (
+        Prompt(ours, llm.system_prompt, [], load_language()).closed(HISTORY, Exchange("What is 12 + 3?", "")) == tokens
+    )
+    ours.read(tokens[:20], [])
+    saved = ours.save()
+    ours.restore(None)
+    ours.read([7] * 30, [])
+    ours.restore(saved)
+    rest = range(len(tokens) - 20)
+    pairs = zip(ours.read(tokens[20:], rest), theirs.read(tokens, [20 + index for index in rest]), strict=True)
+    assert min(np.corrcoef(*pair)[0, 1] for pair in pairs) > 0.97  # each rounds in its own way
+
+
+def test_integer_products_of_extreme_values_do_not_overflow():
+    g = Graph()
+    g.output("y", g.in_integers(g.input("x", FLOAT, 2), np.ones((16, 64), np.float32)), 2)
+    (sums,) = open_session(g.serialise(), threads=1).run(None, {"x": np.ones((4, 64), np.float32)})
+    assert np.allclose(sums, 64, rtol=0.02)
+
+
 def opening(responder, question):
     finish(responder.listen(question, may_end=True))
     reply = responder.reply(Exchange(question, ""))
@@ -113,7 +142,7 @@ def opening(responder, question):
     return text
 
 
-@pytest.mark.parametrize("llm", ["llama.cpp", "mlx-lm"], indirect=True)
+@pytest.mark.parametrize("llm", ["llama.cpp", "onnxruntime", "mlx-lm"], indirect=True)
 def test_drafts_right_wrong_or_aborted_leave_the_reply_as_it_was(llm):
     responder, question = Responder(load_engine(llm), llm, load_language()), "What is the capital of France?"
     plain = opening(responder, question)
@@ -143,6 +172,11 @@ def test_q8_shrinks_the_cache(llm):
     assert 0 < sizes[1] < 0.65 * sizes[0]
 
 
+@pytest.mark.parametrize("llm", ["llama.cpp", "onnxruntime", "mlx-lm"], indirect=True)
+def test_the_device_in_use_is_named(llm):
+    assert re.fullmatch(rf"the language model runs on \w.*\S, with {llm.engine}", processors.describe(llm))
+
+
 def test_control_tokens_in_a_transcript_stay_text(llm):
     engine = load_engine(llm)
     prompt = Prompt(engine, llm.system_prompt, [], load_language())
@@ -152,7 +186,7 @@ def test_control_tokens_in_a_transcript_stay_text(llm):
     ]
 
 
-@pytest.mark.parametrize("llm", ["llama.cpp", "mlx-lm"], indirect=True)
+@pytest.mark.parametrize("llm", ["llama.cpp", "onnxruntime", "mlx-lm"], indirect=True)
 def test_real_weights_answer_and_judge_endings(llm):
     responder = Responder(load_engine(llm), llm, load_language())
     unfinished = finish(responder.listen("What is the capital of", may_end=False))
@@ -160,7 +194,7 @@ def test_real_weights_answer_and_judge_endings(llm):
     assert "Paris" in "".join(responder.reply(Exchange("What is the capital of France?", "")))
 
 
-@pytest.mark.parametrize("llm", ["llama.cpp", "qwen3"], indirect=True)
+@pytest.mark.parametrize("llm", ["llama.cpp", "onnxruntime", "qwen3"], indirect=True)
 def test_a_forced_call_parses(llm):
     tools = [ToolSpec("open", "Open.", {"properties": {"door": {"enum": ["front"]}}}), ToolSpec("ping", "Ping.", {})]
     call = finish(Responder(load_engine(llm), llm, load_language()).choose("Open it", tools, must_pick=True))
@@ -230,8 +264,6 @@ def test_the_spectrogram_for_ctc_models_is_nemos(speak):
 
 def test_a_ctc_model_hears_what_sherpa_onnx_hears_and_gives_probabilities(tiny, speak, tmp_path):
     """In Parakeet's layout, with random weights. sherpa-onnx frames sound in Kaldi's way, so a few letters differ."""
-    from fastvoice.models.onnx_graph import FLOAT, INT64, Graph
-
     pieces = [*"abcdefgh", "▁x", "▁y", "<blk>"]
     g = Graph()
     frames = g("Transpose", g.input("audio_signal", FLOAT, 3), perm=[0, 2, 1])
