@@ -11,6 +11,7 @@ from stages.messages.hearing import Transcript
 from stages.text.words import words
 
 ECHO_SHARE = 0.7
+WAKE_WORD_TAIL_S = 0.4  # from its detection to the pause after it
 FOR_AN_ALARM = Remark.STOPS | Remark.DISMISSES | Remark.SNOOZES
 
 
@@ -39,6 +40,8 @@ class Addressing:
         if not text or (utterance.maybe_echo and self._may_be_its_own(transcript, speaking)):
             return False
         remark = self._language.remark(text)
+        if utterance.wake_word and not remark and transcript.times.pause - utterance.began_at < WAKE_WORD_TAIL_S:
+            return False  # the wake word alone, misheard
         if Remark.DISMISSES in remark and speaking and speaking.cue == "alarm":
             return True
         if self._awaits_answer(speaking) and utterance.clear and Remark.AGREES in remark:

@@ -9,7 +9,7 @@ from stages.messages.hearing import Likeness
 from stages.vad.echo import Echo
 from stages.vad.voiceprint import Voiceprint
 from tests.dialogue.test_dialogue import ASLEEP, HASTY, calls, run_until, say, words_played
-from tests.simulation.speech import Recogniser
+from tests.simulation.speech import WORD_FRAMES, Recogniser
 from tests.simulation.world import World
 
 AGAIN = "Sorry, I missed that. Could you say it again?"
@@ -78,6 +78,16 @@ def test_an_open_question_does_not_let_doubtful_words_change_anything(world, hea
     hear(world, "yeah yeah", 0.6)
     hear(world, "start timer 5", 0.6)
     assert not world.calls
+
+
+@pytest.mark.parametrize(("woke_before_end_s", "is_answered"), [(0.1, False), (0.6, True)])
+def test_a_misheard_wake_word_is_no_question(woke_before_end_s, is_answered):
+    world = World(ASLEEP).local
+    say(world, "why is the sky blue", after_s=0.5)
+    world.clock.run(0.5 + 5 * (WORD_FRAMES + 1) / 100 - woke_before_end_s)
+    world.processes["vad"]._turn_taker.wake(world.clock.now, "computer")
+    world.clock.run(8)
+    assert any(world.played()) == is_answered
 
 
 def woken(monkeypatch, likeness):
