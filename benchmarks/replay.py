@@ -100,7 +100,7 @@ class Replay:
 
     def _read(self, transcript: Transcript) -> None:
         if transcript.text:
-            self._floor.note(transcript.epoch, Mark.WORDS, len(transcript.text.split()))
+            self._floor.note_transcript(transcript.epoch, transcript.text, transcript.closing)
             self._floor.note(transcript.epoch, Mark.Q_END, self._models.q_end(transcript.text))
         else:
             self._floor.drop(transcript.epoch)

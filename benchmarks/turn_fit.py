@@ -30,7 +30,7 @@ class Pauses:
     """Of one clip."""
 
     inner: list[Evidence]
-    closing: Evidence | None
+    last: Evidence | None
     longest_inner_s: float
 
 
@@ -46,8 +46,8 @@ def pauses_in(clip: Clip, frames: Frames, settings: Settings, remembering: Remem
     replay = Replay(settings, remembering, never)
     replay.first_end(frames)
     inner = [at_s for at_s in by_time if at_s < clip.speech_end_s - SAME_END_S]
-    closing = next((evidence for at_s, evidence in by_time.items() if at_s not in inner), None)
-    return Pauses([by_time[at_s] for at_s in inner], closing, max((lengths_s[at_s] for at_s in inner), default=0))
+    last = next((evidence for at_s, evidence in by_time.items() if at_s not in inner), None)
+    return Pauses([by_time[at_s] for at_s in inner], last, max((lengths_s[at_s] for at_s in inner), default=0))
 
 
 def near_and_far(clip: Clip, kitchen: Kitchen, settings: Settings, remembering: RememberingModels) -> list[Pauses]:
@@ -66,24 +66,27 @@ def _logistic_weights(examples: list[Evidence], finished: list[bool]) -> list[fl
     return [round(float(weight), 3) for weight in weights]
 
 
-def _largest_within(limit_s: float, closings: list[Evidence], candidate: Callable[[float], Fit]) -> Fit:
+def _largest_within(limit_s: float, ends: list[Evidence], candidate: Callable[[float], Fit]) -> Fit:
+    """Also with a recogniser that gives no `closing`."""
+    plain = [evidence._replace(closing=None) for evidence in ends]
     fits = [candidate(step / 50) for step in range(151)]
-    within = [fit for fit in fits if closings and np.median(list(map(fit.wait_s, closings))) <= limit_s]
+    within = [fit for fit in fits if plain and np.median(list(map(fit.wait_s, plain))) <= limit_s]
     return within[-1] if within else fits[0]
 
 
 def fitted(clips: list[Pauses]) -> Fit:
     inner = [evidence for clip in clips for evidence in clip.inner]
-    closings = [clip.closing for clip in clips if clip.closing]
-    if not inner or not closings:
+    ends = [clip.last for clip in clips if clip.last]
+    if not inner or not ends:
         raise BadInput("a fit needs clips that end in speech, and some with a pause inside")
-    examples = inner + closings
-    finished = [False] * len(inner) + [True] * len(closings)
-    views = examples, [e._replace(by_sound=None) for e in examples], [e._replace(q_end=None) for e in examples]
+    examples = inner + ends
+    finished = [False] * len(inner) + [True] * len(ends)
+    views = [examples, [e._replace(by_sound=None) for e in examples], [e._replace(q_end=None) for e in examples]]
+    views += [[e._replace(closing=None) for e in view] for view in views]
     weights = {view[0].sources: _logistic_weights(view, finished) for view in views if view[0].sources}
-    fluent = [clip.closing for clip in clips if clip.closing and not clip.inner]
+    fluent = [clip.last for clip in clips if clip.last and not clip.inner]
     fit = _largest_within(FLUENT_WAIT_S, fluent, lambda doubt_s: Fit(weights, doubt_s, per_hesitation=0))
-    hesitant = [clip.closing for clip in clips if clip.closing and clip.longest_inner_s >= HESITANT_AFTER_S]
+    hesitant = [clip.last for clip in clips if clip.last and clip.longest_inner_s >= HESITANT_AFTER_S]
     return _largest_within(HESITANT_WAIT_S, hesitant, lambda weight: replace(fit, per_hesitation=weight))
 
 
@@ -94,7 +97,7 @@ def save(fit: Fit, file: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.turn_fit", description=__doc__)
     parser.add_argument("manifest", type=Path, help="JSON lines of file and speech_end_s")
-    parser.add_argument("--profile", default="tiny")
+    parser.add_argument("--profile", default="small")
     parser.add_argument("--noise", type=Path, metavar="FILE", help="of the far room; default: a synthetic one")
     parser.add_argument("--out", type=Path, default=SHIPPED_FIT, help="default: the shipped fit")
     options = parser.parse_args()

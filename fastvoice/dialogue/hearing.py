@@ -6,7 +6,7 @@ from fastvoice.dialogue.turns import Turns
 from fastvoice.understanding.language import RequestLanguage
 from fastvoice.understanding.meaning import Remark
 from stages.messages.hearing import Ended, Transcript, Utterance
-from stages.pipeline.floor import Mark, State
+from stages.pipeline.floor import State
 from stages.support.settings import Settings
 
 AFTERTHOUGHT_S = 3
@@ -117,7 +117,7 @@ class Hearing:
         turn.confidence = min(turn.opening_confidence, transcript.confidence)
         self._turns.publish("hearing", text=turn.text)
         if self._floor.is_live(transcript.epoch):
-            self._floor.note(transcript.epoch, Mark.WORDS, len(turn.text.split()))
+            self._floor.note_transcript(transcript.epoch, turn.text, transcript.closing)
             turn.reply = Reply(transcript.epoch, transcript.times)
             turn.enter(Phase.WAITING)
 

@@ -18,7 +18,7 @@ from stages.llm.writer import note_q_end
 from stages.messages import Message
 from stages.messages.hearing import Checkpoint, Ended, Speech, Transcript
 from stages.messages.writing import Exchange
-from stages.pipeline.floor import Floor, Mark
+from stages.pipeline.floor import Floor
 from stages.sound.audio import Blocks, Samples
 from stages.stt.engines import load_recogniser
 from stages.stt.transcriber import Transcriber
@@ -108,7 +108,7 @@ class Listener:
         self.transcript = "" if invented else transcript.text
         if self.transcript:
             q_end = finish(self._responder.listen(self.transcript, may_end=bool(transcript.epoch)))
-            self._floor.note(transcript.epoch, Mark.WORDS, len(self.transcript.split()))
+            self._floor.note_transcript(transcript.epoch, self.transcript, transcript.closing)
             note_q_end(self._floor, transcript.epoch, q_end)
         else:
             self._floor.drop(transcript.epoch)

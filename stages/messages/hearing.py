@@ -105,6 +105,7 @@ class Transcript(Message):
     text: str
     whole: bool = True  # no part of the sound was missing
     confidence: float = 1
+    closing: float | None = None  # as in `Recognition`
 
 
 class Ended(Message):

@@ -37,6 +37,7 @@ class Mark(IntEnum):
     CHUNKS_WRITTEN = 7
     SPEED = 8  # as in `Output`
     WHOLE_COMMAND = 9  # 1 if the question is one, with all its values
+    CLOSING = 10  # as in `Recognition`
 
 
 _LIVE = (State.DRAFT, State.COMMITTED)
@@ -101,6 +102,12 @@ class Floor:
         if self.is_live(epoch):  # or its slot may be another epoch's by now
             self._store(epoch, mark, value)
             self._announce()
+
+    def note_transcript(self, epoch: int, text: str, closing: float | None) -> None:
+        """What the turn rule wants of it. The count goes last, since the rule may be waiting for only that."""
+        if closing is not None:
+            self.note(epoch, Mark.CLOSING, closing)
+        self.note(epoch, Mark.WORDS, len(text.split()))
 
     def noted(self, epoch: int, mark: Mark) -> float | None:
         word = self._words.load_u64(self._offset(epoch, mark))

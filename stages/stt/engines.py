@@ -70,8 +70,8 @@ class OnnxCtc:
         self._model = CtcModel(graph, threads)
 
     def transcribe(self, samples: Samples) -> Recognition:
-        text, scores = self._model(_prepared(samples))
-        return Recognition(_respelt(text, self.vocabulary, self._language), scores)
+        heard = self._model(_prepared(samples))
+        return heard._replace(text=_respelt(heard.text, self.vocabulary, self._language))
 
 
 class ParakeetMlx:

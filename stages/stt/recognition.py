@@ -12,10 +12,11 @@ Scores = Sequence[Sequence[float]]  # for each word, the log-probabilities of it
 class Recognition(NamedTuple):
     text: str
     scores: Scores = ()  # if the engine gives any
+    closing: float | None = None  # the probability of its closing mark and of ending there, if the engine gives one
 
     def last_words(self, text: str) -> "Recognition":
         """`text` is the end of this one's."""
-        return Recognition(text, self.scores[max(0, len(self.scores) - len(text.split())) :])
+        return self._replace(text=text, scores=self.scores[max(0, len(self.scores) - len(text.split())) :])
 
 
 def scored(text: str, tokens: Sequence[str], log_probabilities: Sequence[float]) -> Recognition:

@@ -59,11 +59,10 @@ class Transcriber:
         heard = self._window.transcribe(length, at_pause=bool(epoch)) if whole else Recognition("")
         if utterance.wake_word:
             heard = heard.last_words(without_wake_word(heard.text, utterance.wake_word))
-        text, scores = heard
         times.transcript = self._clock()
-        self._send(
-            Transcript(utterance, epoch, times, text, whole, confidence(scores), conversation=checkpoint.conversation)
-        )
+        transcript = Transcript(utterance, epoch, times, heard.text, whole, confidence(heard.scores), heard.closing)
+        transcript.conversation = checkpoint.conversation
+        self._send(transcript)
 
     def _begin(self, utterance: int) -> None:
         self._utterance = utterance

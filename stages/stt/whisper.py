@@ -133,7 +133,8 @@ class OnnxWhisper:
             best = self._second_look(cross, plain, limit, vocabulary)
         self._previous = Pass(start, plain.tokens, cleared=best.tokens == plain.tokens)
         pieces = [self._tokenizer.decode([token]) for token in best.tokens]
-        return scored(self._text(best.tokens), pieces, best.log_probabilities)
+        closing = float(np.exp(sum(best.log_probabilities[-2:])))
+        return scored(self._text(best.tokens), pieces, best.log_probabilities)._replace(closing=closing)
 
     def _has_new_doubt(self, reading: Decoding, previous: Pass) -> bool:
         """About a word, and one that no earlier pass has cleared."""

@@ -58,9 +58,10 @@ class Window:
 
     def _after_frozen(self, heard: Recognition) -> Recognition:
         scores = [*self._frozen.scores, *heard.scores]
+        closing = heard.closing if heard.text else self._frozen.closing
         if self._cut_in_sentence:
-            return Recognition(self._language.joined(self._frozen.text, heard.text), scores)
-        return Recognition(f"{self._frozen.text} {heard.text}".strip(), scores)
+            return Recognition(self._language.joined(self._frozen.text, heard.text), scores, closing)
+        return Recognition(f"{self._frozen.text} {heard.text}".strip(), scores, closing)
 
     def _freeze_at_a_gap(self, samples: Samples) -> None:
         if len(samples) <= self._freeze_after:
@@ -74,7 +75,7 @@ class Window:
         samples = self._parts[0][:size]
         heard = self._recogniser.transcribe(dereverberated(samples) if self.noisy else samples)
         text = clean(heard.text, self._language)
-        return Recognition(text, heard.scores if text else ())
+        return heard._replace(text=text) if text else Recognition("")
 
     def _freeze(self, size: int, heard: Recognition) -> None:
         """A recogniser closes whatever it is given. The last pass heard on, and knows whether a sentence ends here."""

@@ -21,11 +21,12 @@ SHORTEST_AFTER_COMMAND_S = FLUENT_PAUSE_S
 SHORTEST_IN_NOISE_S = 0.35  # which hides the soft sounds on both sides of a gap
 # Models differ most in how extreme their q_end gets. Within these log-odds, one fit serves them all.
 Q_END_LEAST, Q_END_MOST = -8, 0
+LEAST_CLOSING = 0.02
 FEW_WORDS, USUAL_WORDS, MANY_WORDS = 3, 6, 8  # the lower bound spares "hello" the longest wait
 
 
 class Evidence(NamedTuple):
-    """Either probability that the user has finished may be missing."""
+    """Any probability that the user has finished may be missing."""
 
     q_end: float | None  # by the words
     by_sound: float | None
@@ -33,10 +34,11 @@ class Evidence(NamedTuple):
     word_count: float | None = None  # few sentences are over after a word or two
     noisy: bool = False
     whole_command: bool = False  # complete, however short
+    closing: float | None = None  # by the recogniser
 
     @property
     def sources(self) -> str:
-        known = {"words": self.q_end, "sound": self.by_sound}
+        known = {"words": self.q_end, "sound": self.by_sound, "recogniser": self.closing}
         return "+".join(source for source, probability in known.items() if probability is not None)
 
     @property
@@ -47,6 +49,8 @@ class Evidence(NamedTuple):
             features.append(min(max(_log_odds(self.q_end), Q_END_LEAST), Q_END_MOST))
         if self.by_sound is not None:
             features.append(_log_odds(self.by_sound))
+        if self.closing is not None:
+            features.append(math.log(max(self.closing, LEAST_CLOSING)))
         return features
 
 
@@ -76,6 +80,8 @@ def _log_odds(probability: float) -> float:
 def _wait_s(settings: TurnSettings, fit: Fit, evidence: Evidence) -> float:
     if settings.rule == "published" and evidence.q_end is not None:
         return PUBLISHED_LONGEST_S - PUBLISHED_RANGE_S * evidence.q_end
+    if evidence.sources not in fit.weights:  # it was fitted with a recogniser that gives no `closing`
+        evidence = evidence._replace(closing=None)
     if settings.rule == "combined" and evidence.sources in fit.weights:
         return settings.patience * max(fit.wait_s(evidence), SHORTEST_IN_NOISE_S * evidence.noisy)
     return settings.fixed_ms / 1000

@@ -142,10 +142,16 @@ class OpenUtterance:
         awaits_judge = may_wait and self._judge is not None and by_sound is None
         if awaits_words or awaits_judge:
             return math.inf
-        word_count = self._floor.noted(self._draft, Mark.WORDS)
-        whole_command = bool(self._floor.noted(self._draft, Mark.WHOLE_COMMAND))
-        segmenter = self._segmenter
-        return self._rule(Evidence(q_end, by_sound, segmenter.hesitation_s, word_count, segmenter.noisy, whole_command))
+        evidence = Evidence(
+            q_end,
+            by_sound,
+            self._segmenter.hesitation_s,
+            word_count=self._floor.noted(self._draft, Mark.WORDS),
+            noisy=self._segmenter.noisy,
+            whole_command=bool(self._floor.noted(self._draft, Mark.WHOLE_COMMAND)),
+            closing=self._floor.noted(self._draft, Mark.CLOSING),
+        )
+        return self._rule(evidence)
 
     def _by_sound(self) -> float | None:
         spare_frames = round((self._segmenter.silence_s - JUDGED_SILENCE_S) / FRAME_S)

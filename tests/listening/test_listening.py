@@ -14,7 +14,7 @@ from stages.support.errors import BadInput
 from stages.vad.echo import Echo, EchoGuard
 from stages.vad.gate import Gate
 from stages.vad.segmenter import FRAME, Event, Segmenter
-from stages.vad.turn_rule import Evidence, load_rule
+from stages.vad.turn_rule import Evidence, Fit, load_rule
 from tests.support import hiss, settings
 
 ENGLISH = load_request_language()
@@ -65,6 +65,14 @@ def test_the_rules():
 def test_a_whole_command_ends_sooner_unless_it_sounds_unfinished_or_the_room_is_noisy():
     assert wait_s({}, 1, 0.99, 0, 2, False, True) == 0.15 < wait_s({}, 1, 0.99, 0, 8)
     assert min(wait_s({}, 1, 0.05, 0, 2, False, True), wait_s({}, 1, 0.99, 0, 2, True, True)) > 0.3
+
+
+def test_the_recognisers_doubt_lengthens_the_wait_unless_the_fit_never_knew_it(tmp_path):
+    sure, doubtful = (Evidence(0.1, 0.5, 0, closing=closing) for closing in (0.99, 0.1))
+    assert wait_s({}, *sure) < wait_s({}, *doubtful) / 2
+    save(Fit({"words+sound": [-5, 4, 0.4, 0.4]}, doubt_s=1.5, per_hesitation=0), tmp_path / "fit.json")
+    own = {"turn.fit": str(tmp_path / "fit.json")}
+    assert wait_s(own, *sure) == wait_s(own, *doubtful) == wait_s(own, 0.1, 0.5, 0)
 
 
 def test_a_fit_learns_which_evidence_matters_and_can_be_loaded(tmp_path):
