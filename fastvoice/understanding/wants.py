@@ -6,7 +6,7 @@ from fastvoice.understanding.classifier import Classifier
 from fastvoice.understanding.meaning import Clause, Mood
 
 # The least chance that words will do, at which the model gets to speak. A wrong refusal is cheaper than an invention.
-CHAT_FROM, CHAT_FROM_IN_A_STATEMENT = 0.35, 0.1
+CHAT_FROM, CHAT_FROM_IN_A_STATEMENT, CHAT_FROM_IN_AN_ORDER = 0.35, 0.1, 0.6
 SUM_FROM = 0.4
 WORKED_OUT = ("sum.work_out", "units.convert")
 
@@ -27,6 +27,9 @@ def want_of(clause: Clause, classifier: Classifier) -> Want:
     if sum(chances.get(name, 0) for name in WORKED_OUT) >= SUM_FROM:
         return Want.SUM
     is_about_a_skill_at_large = clause.general and "." in likeliest  # "how do I set a timer?"
+    is_order = clause.mood is Mood.COMMAND and not (clause.asks or clause.wants_words or is_about_a_skill_at_large)
+    if is_order and chances and chances.get("chat", 0) < CHAT_FROM_IN_AN_ORDER:
+        return Want.ACTION
     threshold = CHAT_FROM_IN_A_STATEMENT if clause.mood is Mood.STATEMENT else CHAT_FROM
     if is_about_a_skill_at_large or likeliest == "chat" or chances.get("chat", 0) >= threshold:
         return Want.CHAT
