@@ -47,14 +47,14 @@ class Anticipating:
         drafts = self._drafts and not turns.reply_options.dictation
         is_routed = bool(epoch) and not turns.reply_options.dictation
         plan = turn.reply.plan if is_routed else turns.router.route(turn.text, turns.context, history)
-        if drafts and turn.phase is not Phase.REPLYING and turn.output.speed == 1:
-            self._prevoice(plan)
         if epoch and (plan.is_whole_command or plan.lacks_a_value):
             turns.floor.note(epoch, Mark.WHOLE_COMMAND, plan.is_whole_command)
             turns.floor.note(epoch, Mark.Q_END, plan.is_whole_command)  # surer than the model could be, and sooner
         else:
             draft = drafts and not epoch and plan.is_only_chat
             turns.send("llm", Read(history, turn.text, epoch, draft, turns.reply_options.instructions))
+        if drafts and turn.phase is not Phase.REPLYING and turn.output.speed == 1:
+            self._prevoice(plan)
 
     def _prevoice(self, plan: Plan) -> None:
         words = self._turns.router.foresee(plan.calls[0], self._turns.context) if plan.calls else plan.words

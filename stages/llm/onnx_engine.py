@@ -60,17 +60,19 @@ class OnnxEngine:
         return list(self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
 
     def read(self, tokens: Sequence[int], after: Sequence[int]) -> list[Logits]:
-        aborting.give_way()
         scored = np.array(after or [0])
         logits = np.empty((1, len(scored), self._scores), np.float32)
         self._binding.bind_cpu_input("tokens", np.array([tokens]))
         self._binding.bind_cpu_input("length", np.array([self._length + len(tokens)], np.int32))
         self._binding.bind_cpu_input("scored", scored)
         self._binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.ctypes.data)
-        with stoppable() as options:
-            self._session.run_with_iobinding(self._binding, options)
+        aborting.giving_way(self._run)
         self._length += len(tokens)
         return list(logits[0, : len(after), : len(self.vocabulary.pieces)])
+
+    def _run(self) -> None:
+        with stoppable() as options:
+            self._session.run_with_iobinding(self._binding, options)
 
     def rewind(self, length: int) -> int:
         self._length = min(self._length, length)

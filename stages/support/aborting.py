@@ -80,10 +80,16 @@ def abort_if_overtaken() -> None:
         raise Overtaken
 
 
-def give_way() -> None:
-    """For a model that cannot stand still within a call."""
-    while (checks := _checks.get()) and checks.gives_way():
-        time.sleep(POLL_S)
+def giving_way(call: Callable[[], None]) -> None:
+    """For a model that cannot stand still within a call. The call is broken off, and made again afterwards."""
+    if not (checks := _checks.get()):
+        return call()
+    while True:
+        while checks.gives_way():
+            time.sleep(POLL_S)
+        abort_if_overtaken()
+        with abortable(lambda: checks.is_overtaken() or checks.gives_way()):
+            return call()
 
 
 class Signals:

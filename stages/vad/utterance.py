@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -137,7 +138,7 @@ class OpenUtterance:
     def _needed_silence_s(self) -> float:
         may_wait = self._segmenter.silence_s < GIVE_UP_WAITING_S
         q_end = self._floor.noted(self._draft, Mark.Q_END)
-        awaits_words = may_wait and self._settings.read_ahead and self._floor.noted(self._draft, self._awaited) is None
+        awaits_words = may_wait and self._settings.read_ahead and not self._words_are_judged()
         by_sound = self._by_sound()
         awaits_judge = may_wait and self._judge is not None and by_sound is None
         if awaits_words or awaits_judge:
@@ -152,6 +153,12 @@ class OpenUtterance:
             closing=self._floor.noted(self._draft, Mark.CLOSING),
         )
         return self._rule(evidence)
+
+    def _words_are_judged(self) -> bool:
+        """A reply that is ready need not wait for q_end, which adds little to the recogniser's opinion."""
+        noted = partial(self._floor.noted, self._draft)
+        is_ready = noted(Mark.SOUND_PENDING) == 0 and noted(Mark.CLOSING) is not None
+        return is_ready or noted(self._awaited) is not None
 
     def _by_sound(self) -> float | None:
         spare_frames = round((self._segmenter.silence_s - JUDGED_SILENCE_S) / FRAME_S)

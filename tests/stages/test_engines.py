@@ -154,6 +154,16 @@ def test_drafts_right_wrong_or_aborted_leave_the_reply_as_it_was(llm):
     assert not finished and opening(responder, question) == plain
 
 
+@pytest.mark.parametrize("llm", ["llama.cpp", "onnxruntime"], indirect=True)
+def test_a_batch_that_gives_way_in_mid_work_comes_out_the_same(llm):
+    engine, tokens, looks = load_engine(llm), list(range(100, 130)), itertools.count()
+    (plain,) = engine.read(tokens, [29])
+    engine.rewind(0)
+    with aborting.abortable(aborting.never, gives_way=lambda: 2 <= next(looks) < 6):
+        (delayed,) = engine.read(tokens, [29])
+    assert next(looks) > 6 and np.allclose(delayed, plain)
+
+
 def test_an_aborted_pass_leaves_the_recogniser_as_it_was(tiny, speak):
     recogniser, question = load_recogniser(tiny.stt), speak("What is the capital of France?")
     looks, finished = itertools.count(), False
