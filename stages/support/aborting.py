@@ -116,7 +116,7 @@ def watched(stop: Callable[[], None] = lambda: None) -> Iterator[Signals]:
 
     def look() -> None:
         signals.wait = checks.gives_way()
-        signals.stop = checks.is_overtaken()
+        signals.stop |= checks.is_overtaken()  # a model cannot take its stopping back
         if signals.stop:
             stop()
 
