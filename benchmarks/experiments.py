@@ -10,6 +10,7 @@ from benchmarks import (
     house,
     listening,
     meter,
+    passes,
     rings,
     scaling,
     tool_calls,
@@ -25,6 +26,6 @@ PORTABLE = {
 }
 EXPERIMENTS = PORTABLE | {
     name: experiment
-    for module in (faults, endurance, meter, acoustics, far_room, voices, house, understanding)
+    for module in (faults, endurance, meter, acoustics, far_room, passes, voices, house, understanding)
     for name, experiment in module.EXPERIMENTS.items()
 }
