@@ -127,7 +127,7 @@ def test_every_profile_loads(monkeypatch, profile, mac):
 def test_a_refused_default_falls_back_once_but_a_named_model_never(home, monkeypatch):
     asked = []
 
-    def only_small(name, engine):
+    def only_small(name, engine, kv_q8):
         asked.append(name)
         if "SmolLM2" not in name:
             raise hub.Unavailable(name)

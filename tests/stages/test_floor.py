@@ -69,6 +69,8 @@ def example(kind):
         return (example(kind.item_type),)
     if isinstance(kind, info.UnionType | info.LiteralType):
         return example(kind.types[0]) if isinstance(kind, info.UnionType) else kind.values[0]
+    if isinstance(kind, info.EnumType):
+        return next(iter(kind.cls))
     values = {info.IntType: 7, info.FloatType: 0.5, info.StrType: "é", info.BytesType: b"\0", info.BoolType: True}
     return values.get(type(kind), {"key": 1})
 

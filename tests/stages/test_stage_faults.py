@@ -185,7 +185,7 @@ def test_the_recogniser_fails_one_conversation_and_none_for_a_passage(rig, monke
 def test_the_vad_fails_one_conversation_and_hears_it_again(rig, monkeypatch):
     heard = []
 
-    def hear(session, frame):
+    def hear(session, frame, may_idle):
         if frame.samples.any():
             raise ValueError(POISON)
         heard.append(frame)
