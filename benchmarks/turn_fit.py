@@ -67,7 +67,7 @@ def _logistic_weights(examples: list[Evidence], finished: list[bool]) -> list[fl
 
 
 def _largest_within(limit_s: float, ends: list[Evidence], candidate: Callable[[float], Fit]) -> Fit:
-    """Also with a recogniser that gives no `closing`."""
+    """Judged without `closing`, so that the limit also holds with a recogniser that gives none."""
     plain = [evidence._replace(closing=None) for evidence in ends]
     fits = [candidate(step / 50) for step in range(151)]
     within = [fit for fit in fits if plain and np.median(list(map(fit.wait_s, plain))) <= limit_s]

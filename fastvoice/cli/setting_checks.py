@@ -59,7 +59,7 @@ def _language_model(settings: Settings) -> None:
         return
     locate.require(llm.engine)
     if not _needs_download(llm.model):
-        file, engine = locate.language_model(llm.model, llm.engine)
+        file, engine = locate.language_model(llm.model, llm.engine, llm.kv_q8)
         if engine == "llama.cpp" and not beginning(file).startswith(b"GGUF"):
             raise BadInput(f"llm.model: {llm.model} is no GGUF file")
 

@@ -7,7 +7,7 @@ from fastvoice.config import APPLE_SILICON
 from fastvoice.models.processors import llama_is_built_for_a_gpu
 from stages.support.errors import BadInput
 
-MOST_ONNX_BYTES = 2 * 10**9  # of 16-bit weights. Converting takes five times as much memory.
+MOST_ONNX_BYTES = 2 * 10**9  # of 16-bit weights. Converting takes several times as much memory.
 
 
 def suits_onnx_runtime(folder: Path) -> bool:
