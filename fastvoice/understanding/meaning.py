@@ -54,6 +54,7 @@ class Clause:
     yes_or_no: bool = False  # it is a question of that kind
     general: bool = False  # it asks how things are at large, not how they are here
     wants_words: bool = False  # its verb asks for nothing but speech: "explain"
+    wants_a_thing: bool = False  # to be made or fetched, and not one that is made of words
     personal: bool = False  # it speaks of the user
 
     @property

@@ -52,6 +52,7 @@ class Moods:
             yes_or_no=yes_or_no,
             general=bool(grammar["general"].at(tokens)),
             wants_words=bool(verb and grammar["wants_words"].at(tokens)),
+            wants_a_thing=bool(grammar["wants_a_thing"].at(tokens)),
             personal=not grammar.words("first_person").isdisjoint(tokens.texts),
         )
 

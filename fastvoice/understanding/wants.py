@@ -20,6 +20,8 @@ class Want(Enum):
 
 
 def want_of(clause: Clause, classifier: Classifier) -> Want:
+    if clause.wants_a_thing:
+        return Want.ACTION
     chances = classifier.chances(clause)
     likeliest = next(iter(chances), "chat")
     if likeliest == "abilities":

@@ -20,6 +20,8 @@ class LlmActor(Actor):
     def load(self) -> None:
         self._problems = deque[str]()
         self._responder = load_backend(self.settings.llm, load_language(), self.wires.bell.ring, self._note_problem)
+        load_language().grammar.warm_up()
+        load_language().replies.warm_up()
         self._sessions = Sessions(self._open_session, release=LlmSession.close)
 
     def _open_session(self, conversation: int) -> LlmSession:

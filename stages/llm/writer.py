@@ -20,16 +20,20 @@ class Sentences:
     def __init__(self) -> None:
         self.repeated = False
         self._finished: set[str] = set()
-        self._current = ""
+        self.current = ""
+
+    @property
+    def count(self) -> int:
+        return len(self._finished)
 
     def end_with(self, phrase: str) -> bool:
         """Add a phrase. True if it ends a sentence."""
-        self._current += f" {phrase}"
+        self.current += f" {phrase}"
         if not ends_sentence(phrase):
             return False
-        self.repeated = self._current in self._finished
-        self._finished.add(self._current)
-        self._current = ""
+        self.repeated = self.current in self._finished
+        self._finished.add(self.current)
+        self.current = ""
         return True
 
 
@@ -83,6 +87,10 @@ class Writer:
             for phrase in self._chunker.feed(piece):
                 if not self._written and self._settings.turn.draft_ahead:
                     self._responder.expect_again(reply)
+                if not sentences.count and self._makes_a_promise(f"{sentences.current} {phrase.written}"):
+                    list(self._chunker.flush())
+                    yield from self._voice(self._chunker.split(self._language.say("dialogue.cannot")))
+                    return
                 yield from self._voice([phrase])
                 if sentences.end_with(phrase.written) and (reply.is_long or sentences.repeated):
                     self._cut_short = not sentences.repeated
@@ -91,7 +99,16 @@ class Writer:
             yield 0
         self._times.first_token = self._times.first_token or time.monotonic()
         self._cut_short = reply.ran_out
-        yield from self._voice(_closed(list(self._chunker.flush()), "…" if reply.ran_out else "."))
+        rest = _closed(list(self._chunker.flush()), "…" if reply.ran_out else ".")
+        if rest and not sentences.count and self._makes_a_promise(f"{sentences.current} {rest[0].written}"):
+            rest = self._chunker.split(self._language.say("dialogue.cannot"))
+        yield from self._voice(rest)
+
+    def _makes_a_promise(self, sentence: str) -> bool:
+        """The model can do nothing, unless it is telling of a tool's result or quoting the question."""
+        promise, tokens = self._language.grammar["promise"], self._language.tokens
+        is_excused = self._request.exchange.calls or promise.find(tokens(self._request.question))
+        return not is_excused and bool(promise.find(tokens(sentence)))
 
     def _voice(self, phrases: list[Phrase]) -> Steps[None]:
         request = self._request

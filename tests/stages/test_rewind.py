@@ -183,3 +183,12 @@ def test_a_long_reply_ends_with_its_sentence_and_can_be_continued():
 
 def test_a_reply_that_repeats_a_sentence_ends_there():
     assert written("It is so. " * 9, max_tokens=200)[0] == "It is so. It is so."
+
+
+@pytest.mark.parametrize("script", ["I'll make sure to have that ready.", "I have ordered it.", "Coming right up!"])
+def test_the_model_may_promise_nothing(script):
+    assert written(script, max_tokens=200)[0] == "Sorry, I can't do that."
+
+
+def test_other_words_about_itself_are_no_promise():
+    assert written("I'll tell you why.", max_tokens=200)[0] == "I'll tell you why."

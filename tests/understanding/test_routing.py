@@ -224,3 +224,16 @@ monday march pm cups 0 5 31 99 7:75 1/0 1e999 99999999999999999999 -3 ( ) * unti
 def test_no_words_make_it_raise(router, sentences):
     if sentences:
         Talk(router)(*sentences)
+
+
+@pytest.mark.parametrize(
+    ("order", "route"),
+    [
+        ("I want a large oat flat white with two sugars", "template"),
+        ("Make me a toasted sandwich with plenty of cheese", "template"),
+        ("Give me a recipe for toasted sandwiches", "chat"),
+        ("I'd like a short poem about cheese", "chat"),
+    ],
+)
+def test_the_model_is_asked_only_for_things_that_are_made_of_words(router, home, order, route):
+    assert router.route(order, Context(), []).route == route
