@@ -50,11 +50,16 @@ class Anticipating:
         if epoch and (plan.is_whole_command or plan.lacks_a_value):
             turns.floor.note(epoch, Mark.WHOLE_COMMAND, plan.is_whole_command)
             turns.floor.note(epoch, Mark.Q_END, plan.is_whole_command)  # surer than the model could be, and sooner
-        else:
+        elif not self._ends_without_q_end(turn):
             draft = drafts and not epoch and plan.is_only_chat
             turns.send("llm", Read(history, turn.text, epoch, draft, turns.reply_options.instructions))
         if drafts and turn.phase is not Phase.REPLYING and turn.output.speed == 1:
             self._prevoice(plan)
+
+    def _ends_without_q_end(self, turn: Turn) -> bool:
+        """Its fixed words are being voiced, which the model would only slow down."""
+        recogniser_has_judged = self._turns.floor.noted(turn.reply.epoch, Mark.CLOSING) is not None
+        return turn.phase is Phase.REPLYING and recogniser_has_judged and self._settings.turn.rule == "combined"
 
     def _prevoice(self, plan: Plan) -> None:
         words = self._turns.router.foresee(plan.calls[0], self._turns.context) if plan.calls else plan.words

@@ -16,8 +16,7 @@ SHIPPED_FIT = Path(__file__).with_name("turn_fit.json")
 PUBLISHED_LONGEST_S, PUBLISHED_RANGE_S = 1.2, 0.9
 JUDGED_SILENCE_S = 0.08  # Smart Turn hears this much of the pause
 FLUENT_PAUSE_S = 0.15
-SHORTEST_S, LONGEST_S = 0.2, 1.2
-SHORTEST_AFTER_COMMAND_S = FLUENT_PAUSE_S
+SHORTEST_S, LONGEST_S = FLUENT_PAUSE_S, 1.2
 SHORTEST_IN_NOISE_S = 0.35  # which hides the soft sounds on both sides of a gap
 # Models differ most in how extreme their q_end gets. Within these log-odds, one fit serves them all.
 Q_END_LEAST, Q_END_MOST = -8, 0
@@ -65,8 +64,7 @@ class Fit(msgspec.Struct):
         doubt = 1 / (1 + math.exp(sum(weight * feature for weight, feature in terms)))
         hesitation_s = max(0, evidence.hesitation_s - FLUENT_PAUSE_S)
         wait_s = JUDGED_SILENCE_S + self.doubt_s * doubt + self.per_hesitation * hesitation_s
-        shortest_s = SHORTEST_AFTER_COMMAND_S if evidence.whole_command else SHORTEST_S
-        return min(max(wait_s, shortest_s), LONGEST_S)
+        return min(max(wait_s, SHORTEST_S), LONGEST_S)
 
 
 Rule = Callable[[Evidence], float]  # the wait, in seconds

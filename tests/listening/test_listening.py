@@ -63,7 +63,7 @@ def test_the_rules():
 
 
 def test_a_whole_command_ends_sooner_unless_it_sounds_unfinished_or_the_room_is_noisy():
-    assert wait_s({}, 1, 0.99, 0, 2, False, True) == 0.15 < wait_s({}, 1, 0.99, 0, 8)
+    assert wait_s({}, 1, 0.99, 0, 2, False, True) == 0.15 < wait_s({}, 1, 0.99, 0, 2)
     assert min(wait_s({}, 1, 0.05, 0, 2, False, True), wait_s({}, 1, 0.99, 0, 2, True, True)) > 0.3
 
 
