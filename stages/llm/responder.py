@@ -4,14 +4,14 @@ import codecs
 import copy
 import time
 from collections.abc import Generator, Iterator
-from functools import cache, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from stages.llm.backend import Generation
 from stages.llm.cache import Cache
 from stages.llm.engine import Engine, Logits
+from stages.llm.grammar import CallDecoder
 from stages.llm.prompt import Prompt
 from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, finish
 from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
@@ -19,9 +19,6 @@ from stages.support.errors import BadInput
 from stages.support.settings import LlmSettings
 from stages.text.language import Language
 from stages.text.words import left_open
-
-if TYPE_CHECKING:
-    from stages.llm.grammar import CallDecoder
 
 SPARE_TOKENS = 200  # kept free for the next question
 MOST_CHOOSING_TOKENS = 1500
@@ -34,7 +31,7 @@ class Responder:
         self._settings = settings
         self._language = language
         self._q_end = SentenceEnd(engine.vocabulary)
-        self._call_decoder = cache(partial(_load_call_decoder, engine))
+        self._call_decoder = CallDecoder(engine)
         self._random = np.random.default_rng()
         self._budget = settings.context_tokens - settings.max_tokens
         self._usual_prompt = Prompt(engine, settings.system_prompt, [], language)
@@ -123,7 +120,7 @@ class Responder:
             return None
         logits = yield from self._reader.seek(tokens + self.engine.tokenize(form.opening))
         room = self._settings.context_tokens - len(self._reader.tokens)
-        return (yield from self._call_decoder().decode(form, self._reader, logits, room))
+        return (yield from self._call_decoder.decode(form, self._reader, logits, room))
 
     def hurry(self, urgent: bool) -> None:
         self.engine.hurry(urgent)
@@ -169,12 +166,6 @@ class Responder:
         if temperature := self._settings.temperature:
             return int((logits / temperature + self._random.gumbel(size=len(logits))).argmax())
         return int(logits.argmax())
-
-
-def _load_call_decoder(engine: Engine) -> "CallDecoder":
-    from stages.llm.grammar import CallDecoder
-
-    return CallDecoder(engine)
 
 
 def _silently(steps: Steps[T]) -> Generator[str, None, T]:
