@@ -14,8 +14,9 @@ CANCEL_TAIL_FRAMES = 100
 MUTE_TAIL_FRAMES = 40
 CONVERGED_AFTER_FRAMES = 300
 MOST_BACKLOG = 3 * FRAME
-GAUGING_FRAMES = range(60, 1000)  # of sound played
+GAUGING_FRAMES = range(30, 1000)  # of sound played; by the first, an echo has had time to arrive
 FAINT_ECHO, ABOVE_ECHO = 0.1, 4  # -20 dB and 12 dB
+MAY_BE_VOICE_FRAMES = 50  # the latest, which must not raise the level that they are judged by
 VOICE_TAIL_FRAMES = 20
 NOTHING_PLAYED: Samples = np.zeros(FRAME, np.float32)
 
@@ -49,7 +50,8 @@ class EchoGauge:
             self._levels.append((heard, played))
         self._frames_since_voice += 1
         if len(self._levels) in GAUGING_FRAMES:
-            usually_heard, usually_played = np.percentile(self._levels, 75, axis=0)
+            earlier = self._levels[: max(GAUGING_FRAMES.start, len(self._levels) - MAY_BE_VOICE_FRAMES)]
+            usually_heard, usually_played = np.percentile(earlier, 75, axis=0)
             gain = usually_heard / usually_played
             if gain < FAINT_ECHO and heard > ABOVE_ECHO * gain * max(usually_played, *self._lately_played):
                 self._frames_since_voice = 0

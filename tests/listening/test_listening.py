@@ -219,17 +219,17 @@ def test_echo_is_cancelled_across_rates(speak):
 
 
 @pytest.mark.models
-def test_with_headphones_a_voice_over_an_early_reply_is_not_muted(speak):
-    guard, played = (
-        EchoGuard("cancel"),
-        np.resize(speak("Every morning he rowed far out to mend his nets."), 3 * RATE_HZ),
-    )
-    voice = 0.3 * speak("With a little bit of almond milk.")[RATE_HZ // 2 :][:RATE_HZ]
-    microphone, left = hiss(3, 2e-4) + np.pad(voice, (2 * RATE_HZ, 0)), []
+@pytest.mark.parametrize(("after_s", "for_s"), [(2, 1), (0.5, 0.5)])
+def test_with_headphones_a_voice_over_an_early_reply_is_not_muted(speak, after_s, for_s):
+    reply = speak("Every morning he rowed far out to mend his nets.")
+    played = np.resize(reply[np.argmax(abs(reply) > 0.01) :], int((after_s + for_s) * RATE_HZ))
+    voice = 0.3 * speak("With a little bit of almond milk.")[RATE_HZ // 2 :][: int(for_s * RATE_HZ)]
+    microphone = hiss(after_s + for_s, 2e-4) + np.pad(voice, (int(after_s * RATE_HZ), 0))
+    guard, left = EchoGuard("cancel"), []
     for start in range(0, len(played), FRAME):
         guard.played(played[start : start + FRAME], RATE_HZ)
         left.append(guard(microphone[start : start + FRAME]))
-    assert np.std(left[-100:]) > 0.9 * voice.std()
+    assert np.std(left[-int(100 * for_s) :]) > 0.9 * voice.std()
 
 
 def test_choosing_a_microphone():
