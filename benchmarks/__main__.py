@@ -39,6 +39,8 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--commands", type=Path, help="JSON lines of text, intent and slots, for `commands`")
     parser.add_argument("--requests", type=Path, help="JSON lines of say and wants, for `requests`")
     parser.add_argument("--conversations", type=Path, help="a conversation on each line, for `everyday`")
+    parser.add_argument("--questions", type=Path, help="JSON lines of say and answers, for `doubt` and `sources`")
+    parser.add_argument("--documents", type=Path, metavar="FOLDER", help="Markdown files, for `sources`")
     parser.add_argument("--voicebench", type=Path, metavar="FOLDER", help="questions for `rewind`")
     parser.add_argument("--sounds", type=Path, metavar="FOLDER", help="WAV files for `noise`")
     parser.add_argument("--peer", action="append", metavar="COMMAND", help="another assistant, for `meter`")

@@ -8,6 +8,7 @@ from benchmarks import (
     faults,
     hearing,
     house,
+    knowledge,
     listening,
     meter,
     passes,
@@ -26,6 +27,6 @@ PORTABLE = {
 }
 EXPERIMENTS = PORTABLE | {
     name: experiment
-    for module in (faults, endurance, meter, acoustics, far_room, passes, voices, house, understanding)
+    for module in (faults, endurance, meter, acoustics, far_room, passes, voices, house, understanding, knowledge)
     for name, experiment in module.EXPERIMENTS.items()
 }

@@ -6,6 +6,7 @@ This sends a city's name off the machine. GEOCODING_URL and FORECAST_URL point i
 import json
 import os
 import sys
+from datetime import date
 from typing import Any
 from urllib.parse import urlencode
 from urllib.request import urlopen
@@ -38,16 +39,25 @@ def _get(url: str, **query: object) -> Any:
         raise ToolError("The weather service cannot be reached.") from error
 
 
+def _sky(code: int) -> str:
+    return SKIES[max(known for known in SKIES if known <= code)]
+
+
 @server.tool(annotations=ToolAnnotations(read_only_hint=True))
-def get_weather(city: str = "") -> str:
-    """The weather now, here or in a city."""
+def get_weather(city: str = "", day: date | None = None) -> str:
+    """The weather now or on a day, here or in a city."""
     city = city or sys.argv[1]
     if not (places := _get(GEOCODING_URL, name=city, count=1).get("results")):
         raise ToolError(f"There is no place called {city}.")
     where = {axis: places[0][axis] for axis in ("latitude", "longitude")}
+    name = places[0]["name"]
+    if day and day != date.today():
+        wanted = {"daily": "temperature_2m_max,weather_code", "start_date": day, "end_date": day, "timezone": "auto"}
+        daily = _get(FORECAST_URL, **where, **wanted)["daily"]
+        sky, high = _sky(daily["weather_code"][0]), round(daily["temperature_2m_max"][0])
+        return f"In {name} on {day:%A} it will be {sky} and up to {high}°C."
     now = _get(FORECAST_URL, **where, current="temperature_2m,weather_code")["current"]
-    sky = SKIES[max(code for code in SKIES if code <= now["weather_code"])]
-    return f"In {places[0]['name']} it is {sky} and {round(now['temperature_2m'])}°C."
+    return f"In {name} it is {_sky(now['weather_code'])} and {round(now['temperature_2m'])}°C."
 
 
 if __name__ == "__main__":

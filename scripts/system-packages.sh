@@ -1,5 +1,5 @@
 #!/bin/sh
-# Install what pip cannot: uv, PortAudio and a compiler; with --tests, also the virtual room.
+# Install what pip cannot: uv, PortAudio, a compiler and WordNet; with --tests, also the virtual room.
 set -eu
 
 if [ "$(uname)" = Darwin ]; then
@@ -10,9 +10,10 @@ if [ "$(uname)" = Darwin ]; then
     fi
     command -v brew >/dev/null || { echo "Install Homebrew (https://brew.sh), then run this again." >&2; exit 1; }
     brew list portaudio >/dev/null 2>&1 || brew install portaudio
+    brew list wordnet >/dev/null 2>&1 || brew install wordnet || echo "Without WordNet, the model defines words." >&2
     command -v uv >/dev/null || brew install uv
 elif command -v apt-get >/dev/null; then
-    wanted="build-essential cmake portaudio19-dev libasound2-plugins python3-dev python3-venv"
+    wanted="build-essential cmake portaudio19-dev libasound2-plugins python3-dev python3-venv wordnet-base"
     [ "${1:-}" != --tests ] || wanted="$wanted pulseaudio pulseaudio-utils systemd netcat-openbsd"
     missing=
     for package in $wanted; do

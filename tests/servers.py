@@ -52,6 +52,7 @@ class ModelServer(Server):
         self.key = None
         self.refused_keys = set()
         self.deltas = [{"content": word} for word in ("It", " is", " Paris.")]
+        self.log_probabilities = {}  # of some of their contents
         self.ending = "finish"
         self.requests = []
         self.connections = set()
@@ -59,6 +60,10 @@ class ModelServer(Server):
 
     async def _models(self, _):
         return web.json_response({"data": [{"id": name, "owned_by": "me"} for name in self.models]})
+
+    def _choice(self, delta, body):
+        tokens = [{"logprob": self.log_probabilities.get(delta.get("content"), 0)}]
+        return {"delta": delta, "logprobs": {"content": tokens} if body.get("logprobs") else None}
 
     async def _complete(self, request):
         body = await request.json()
@@ -71,7 +76,7 @@ class ModelServer(Server):
         response = web.StreamResponse()
         await response.prepare(request)
         for delta in self.deltas[: body["max_tokens"]]:
-            await response.write(f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n".encode())
+            await response.write(f"data: {json.dumps({'choices': [self._choice(delta, body)]})}\n\n".encode())
         if len(self.deltas) > body["max_tokens"]:
             await response.write(b'data: {"choices": [{"finish_reason": "length"}]}\n\n')
         if self.ending == "die":

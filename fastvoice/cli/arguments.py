@@ -1,6 +1,8 @@
 """Commands and flags."""
 
 import argparse
+import json
+import os.path
 import re
 from argparse import SUPPRESS, Namespace
 from importlib.metadata import version
@@ -21,6 +23,7 @@ COMMANDS = {
     "tools": ("skills:tools", "list the tools, or show how a sentence would be routed"),
     "timers": ("skills:timers", "list timers, alarms and reminders"),
     "undo": ("skills:undo", "take back the last change to timers, alarms, lists or notes"),
+    "index": ("index:index", "read your documents now, and name those that cannot be read"),
     "daemon": ("lifecycle:daemon", "run in the foreground, for a service manager"),
     "start": ("lifecycle:start", "start the daemon and wait until it is ready"),
     "stop": ("lifecycle:stop", "end the daemon"),
@@ -43,7 +46,7 @@ COMMANDS = {
 }
 PIPED = "-"  # in place of a file or a text: read standard input
 # Settings that may name a file
-PATH_KEY = re.compile(r"\.(model|voice|wake_word|fit|certificate|key|\w+_file)$")
+PATH_KEY = re.compile(r"\.(model|voice|wake_word|fit|certificate|key|\w+_file|folders|zim|databases|wordnet|reader)$")
 SHORTHANDS = {"profile": "profile", "stt": "stt.model", "llm": "llm.model", "voice": "tts.voice"}
 
 
@@ -96,6 +99,7 @@ def parser() -> argparse.ArgumentParser:
         commands[name].add_argument(
             "--out", metavar="WAV", type=user_path, help="write the sound here, not to the speaker"
         )
+    commands["index"].add_argument("--rebuild", action="store_true", help="read them all again")
     commands["daemon"].add_argument("--managed", action="store_true", help=SUPPRESS)
     commands["stats"].add_argument("--prometheus", action="store_true", help="print Prometheus text")
     commands["service"].add_argument("action", choices=["install", "uninstall", "status"])
@@ -130,8 +134,16 @@ def _anchored(value: str | Path) -> str:
     return str(Path(value).absolute() if value and Path(value).exists() else value)
 
 
+def with_whole_paths(key: str, value: object) -> object:
+    """The daemon runs in another folder."""
+    if isinstance(value, list):
+        return [with_whole_paths(key, item) for item in value]
+    is_file_here = PATH_KEY.search(key) and isinstance(value, str) and os.path.exists(value)  # noqa: PTH110
+    return str(Path(str(value)).absolute()) if is_file_here else value
+
+
 def _with_path_anchored(assignment: str) -> str:
     for key, value in config.flatten(config.parse_assignments([assignment])):
-        if PATH_KEY.search(key) and isinstance(value, str) and _anchored(value) != value:
-            return f"{key}={_anchored(value)}"
+        if (whole := with_whole_paths(key, value)) != value:
+            return f"{key}={whole if isinstance(whole, str) else json.dumps(whole, ensure_ascii=False)}"
     return assignment

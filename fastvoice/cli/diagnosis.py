@@ -84,6 +84,7 @@ async def _turn(prepared: models.Prepared) -> list[Finding]:
         await assistant.supervisor.until_ready()
         findings = [Finding("stages", "ok", f"all five were ready in {time.monotonic() - started:.1f} s")]
         findings += [Finding("tools", "warning", warning) for warning in assistant.tools.warnings]
+        findings += [Finding("sources", "warning", warning) for warning in assistant.library.warnings]
         turns = await Requests(assistant).hear(question)
         if problem := assistant.problems.get("llm"):
             return [*findings, Finding("llm", "failed", problem)]

@@ -43,6 +43,8 @@ def show_turn(turn: Mapping[str, Any]) -> None:
     for call in turn["tool_calls"]:
         print(printable(f"tool:      {call['name']} {json.dumps(call['arguments'])}: {call['result']}"))
     print(f"fastvoice: {printable(turn['reply'])}{' [interrupted]' * turn['interrupted']}")
+    if source := turn.get("source"):
+        print(printable(f"source:    {source['name']} ({source['path']})"))
     if turn["latency_ms"]:
         print(f"           {spans(turn['latency_ms'])}")
 

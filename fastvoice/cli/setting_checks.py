@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection
 
 from fastvoice import config, models
 from fastvoice.config import serving
+from fastvoice.knowledge.archives import Archive
+from fastvoice.knowledge.dictionary import find_wordnet
 from fastvoice.models import kokoro, locate, smart_turn
 from fastvoice.storage import paths
 from fastvoice.understanding.language import load_request_language
@@ -140,6 +142,22 @@ def _serving(settings: Settings) -> None:
         log.warning(warning)
 
 
+def _sources(settings: Settings) -> None:
+    knowledge = settings.knowledge
+    for folder in knowledge.folders:
+        if not user_path(folder).is_dir():
+            raise BadInput(f"knowledge.folders: there is no folder {folder}")
+    for file in knowledge.zim:
+        Archive(user_path(file))
+    for file in knowledge.databases:
+        if not beginning(user_path(file)).startswith(b"SQLite"):
+            raise BadInput(f"knowledge.databases: {file} is no SQLite file")
+    if knowledge.wordnet and not find_wordnet(user_path(knowledge.wordnet)):
+        raise BadInput(f"knowledge.wordnet: {knowledge.wordnet} holds no WordNet")
+    if knowledge.reader and not _needs_download(knowledge.reader):
+        locate.reader(knowledge.reader)
+
+
 def _model_key(settings: Settings) -> None:
     read_token(settings.llm.api_key_file, "llm.api_key_file")
 
@@ -163,5 +181,6 @@ _CHECKS: dict[Callable[[Settings], None], tuple[str, ...]] = {
     _servers: ("tools.servers",),
     _templates: ("tools.templates",),
     _home_token: ("tools.home_assistant",),
+    _sources: ("knowledge",),
     _serving: ("serve",),
 }

@@ -2,15 +2,13 @@
 
 import json
 import logging
-import os.path
 from argparse import Namespace
-from pathlib import Path
 
 import msgspec
 import tomlkit
 
 from fastvoice import config
-from fastvoice.cli.arguments import PATH_KEY, configuration, flags
+from fastvoice.cli.arguments import configuration, flags, with_whole_paths
 from fastvoice.cli.output import show_json, show_table
 from fastvoice.config.checks import nearest
 from fastvoice.storage import paths
@@ -54,7 +52,7 @@ def save(arguments: Namespace, key: str, value: str) -> None:
     file = (arguments.config or paths.config_file()).resolve()
     own = config.read_toml(file) if file.exists() else {}
     typed = config.flatten(config.parse_assignments([f"{key}={value}"]))
-    changes = {name: _anchored(name, given) for name, given in typed}
+    changes = {name: with_whole_paths(name, given) for name, given in typed}
     chosen = config.with_server_named(config.merge(own, config.nest(changes)))
     check_changes(config.build(chosen), changes)
     document = tomlkit.parse(config.read_text(file) if file.exists() else "")
@@ -66,9 +64,3 @@ def save(arguments: Namespace, key: str, value: str) -> None:
         table[last] = given
     paths.write_atomically(file, tomlkit.dumps(document).encode())
     log.info("Saved in %s. A running daemon takes it at `fastvoice restart`.", file)
-
-
-def _anchored(key: str, value: object) -> object:
-    """The daemon runs in another folder."""
-    is_file_here = PATH_KEY.search(key) and isinstance(value, str) and value and os.path.exists(value)  # noqa: PTH110
-    return str(Path(str(value)).absolute()) if is_file_here else value

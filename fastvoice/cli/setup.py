@@ -5,7 +5,7 @@ from argparse import Namespace
 from fastvoice.cli import diagnosis
 from fastvoice.cli.arguments import configuration
 from fastvoice.cli.output import printable, show_json, show_table
-from fastvoice.models import is_local, prepare
+from fastvoice.models import is_local, prepare, reader_needed
 from fastvoice.models.conversion import remove_conversions
 from fastvoice.models.removal import remove_download
 from stages.sound.devices import list_devices
@@ -34,6 +34,7 @@ def models(arguments: Namespace) -> None:
         "voice": settings.tts.voice,
         "turn": settings.turn.model,
         "tools": settings.tools.model if settings.tools.enabled else "",
+        "reader": reader_needed(settings),
     }
     if arguments.action == "pull":
         names |= {kind: name for kind, name in prepare(configured, retry=True).models.items() if names[kind]}

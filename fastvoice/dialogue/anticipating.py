@@ -1,5 +1,6 @@
 """Keep the model and the voice ahead of the user. What is prepared here is only a guess, and is never played."""
 
+from fastvoice.dialogue.events import LookUp
 from fastvoice.dialogue.turn import Phase, Turn
 from fastvoice.dialogue.turns import Turns
 from fastvoice.understanding.language import RequestLanguage
@@ -51,8 +52,11 @@ class Anticipating:
             turns.floor.note(epoch, Mark.WHOLE_COMMAND, plan.is_whole_command)
             turns.floor.note(epoch, Mark.Q_END, plan.is_whole_command)  # surer than the model could be, and sooner
         elif not self._ends_without_q_end(turn):
-            draft = drafts and not epoch and plan.is_only_chat
-            turns.send("llm", Read(history, turn.text, epoch, draft, turns.reply_options.instructions))
+            draft = drafts and plan.is_only_chat and (not epoch or bool(plan.query))  # lest no source answers
+            instructions = turns.reply_options.instructions
+            turns.send("llm", Read(history, turn.text, epoch, draft, instructions, turns.history.recent_replies))
+        if drafts and not epoch and plan.query and plan.query.has_a_source(self._settings.knowledge):
+            turns.actions.append(LookUp(0, plan.query))
         if drafts and turn.phase is not Phase.REPLYING and turn.output.speed == 1:
             self._prevoice(plan)
 

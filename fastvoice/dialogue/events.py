@@ -6,6 +6,7 @@ from typing import Any
 from fastvoice.announcements import Alarm, Notice
 from fastvoice.dialogue.turn import Turn
 from fastvoice.understanding.plan import Matches
+from fastvoice.understanding.queries import Answer, Query
 from stages.messages import Message
 from stages.messages.writing import ToolCall
 
@@ -49,6 +50,12 @@ class Consulted:
 
 
 @dataclass
+class LookedUp:
+    epoch: int
+    answer: Answer | None
+
+
+@dataclass
 class StageLost:
     """All that was sent to this stage so far may be lost. All that is sent from now on reaches its successor."""
 
@@ -63,7 +70,7 @@ class Halted:
     cause: str
 
 
-Event = Message | Requested | Interrupt | Reset | Tick | ToolFinished | Consulted | StageLost | Halted
+Event = Message | Requested | Interrupt | Reset | Tick | ToolFinished | Consulted | LookedUp | StageLost | Halted
 
 
 # Actions
@@ -101,6 +108,14 @@ class Consult:
 
 
 @dataclass
+class LookUp:
+    """Answer with one `LookedUp`, in time. With no `epoch` the question is still growing, so only search ahead."""
+
+    epoch: int
+    query: Query
+
+
+@dataclass
 class Publish:
     event: str
     details: dict[str, Any]
@@ -124,4 +139,4 @@ class Told:
     notice: Notice
 
 
-Action = Send | RunTool | UndoTool | Consult | Publish | Finished | RingingEnded | Told
+Action = Send | RunTool | UndoTool | Consult | LookUp | Publish | Finished | RingingEnded | Told

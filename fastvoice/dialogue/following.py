@@ -27,6 +27,9 @@ def follow(context: Context, turn: Turn, now: float) -> None:
 
 def _follow_question(context: Context, turn: Turn) -> None:
     plan = turn.reply.plan
+    if turn.played.text and not plan.keeps_the_source:
+        context.source = plan.source
+        context.was_chat = bool(plan.chat)
     context.after_question = plan.inquires
     context.just_changed = any(call.change for call in turn.calls)
     if context.just_changed:

@@ -8,6 +8,7 @@ from stages.text.language import Language
 from stages.text.words import words
 
 SPARE_TURNS = 2  # dropping a turn means reading the rest again, so drop a few at a time
+RECENT_REPLIES = 30
 SAME_REPLY_SHARE = 0.8
 SAME_OPENING_WORDS = 8
 
@@ -21,6 +22,7 @@ def is_same_reply(first: str, second: str) -> bool:
 class History:
     def __init__(self, settings: LlmSettings, language: Language) -> None:
         self.exchanges: list[Exchange] = []  # replaced, never changed, so that a message can share it
+        self.recent_replies: tuple[str, ...] = ()  # even those that are not worth copying
         self._language = language
         self._turns_kept = settings.history_turns
         self._forget_after_s = settings.forget_after_s
@@ -28,6 +30,7 @@ class History:
 
     def remember(self, exchange: Exchange, now: float) -> None:
         self._spoke_at = now
+        self.recent_replies = (*self.recent_replies, exchange.reply)[-RECENT_REPLIES:]
         parrots = is_same_reply(exchange.question, exchange.reply)
         if not self._turns_kept or parrots or self._language.is_apology(exchange.reply):
             return
@@ -60,4 +63,5 @@ class History:
         return 0 < self._forget_after_s < now - self._spoke_at
 
     def clear(self) -> None:
+        self.recent_replies = ()
         self.exchanges = []

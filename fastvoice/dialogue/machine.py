@@ -83,6 +83,8 @@ class Dialogue:
                 self._replying.tool_finished(event)
             case events.Consulted():
                 self._replying.consulted(event)
+            case events.LookedUp():
+                self._replying.looked_up(event)
             case events.Requested():
                 event.turn.arrived_at = self._turns.now
                 self._turns.open.append(event.turn)

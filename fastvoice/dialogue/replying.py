@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from fastvoice.dialogue.events import Consult, Consulted, RunTool, ToolFinished
+from fastvoice.dialogue.events import Consult, Consulted, LookedUp, LookUp, RunTool, ToolFinished
 from fastvoice.dialogue.turn import Kind, Outcome, Phase, Reply, Silence, Turn
 from fastvoice.dialogue.turns import END_UNHEARD, Turns
 from fastvoice.understanding.doubt import ask_again, if_meant, is_misheard
@@ -90,6 +90,11 @@ class Replying:
         else:
             self._follow(turn, self._route(turn, consulted.matches))
 
+    def looked_up(self, looked_up: LookedUp) -> None:
+        turn = self._answering(looked_up.epoch)
+        if turn and turn.phase is Phase.CONSULTING:
+            self._follow(turn, turn.reply.plan.given(looked_up.answer))
+
     def chose(self, chose: Chose) -> None:
         turn = self._answering(chose.epoch)
         if not turn or turn.phase is not Phase.CHOOSING:
@@ -139,6 +144,10 @@ class Replying:
             turn.enter(Phase.CONSULTING)
             patience_s = HOME_PATIENCE_BEFORE_CHAT_S if plan.is_only_chat else HOME_PATIENCE_S
             self._turns.actions.append(Consult(reply.epoch, plan.consult, patience_s))
+            return
+        if plan.query and plan.query.has_a_source(self._settings.knowledge):
+            turn.enter(Phase.CONSULTING)
+            self._turns.actions.append(LookUp(reply.epoch, plan.query))
             return
         reply.by_model = bool(plan.shortlist)
         if plan.shortlist:
@@ -199,9 +208,8 @@ class Replying:
         reply = turn.reply
         reply.by_model = True
         reply.opening = opening
-        self._turns.send(
-            "llm", Write(reply.epoch, history, exchange, reply.times, opening, self._turns.reply_options.instructions)
-        )
+        instructions, recent = self._turns.reply_options.instructions, self._turns.history.recent_replies
+        self._turns.send("llm", Write(reply.epoch, history, exchange, reply.times, opening, instructions, recent))
 
     def _say(self, turn: Turn, text: str) -> None:
         self._start_reply(turn)

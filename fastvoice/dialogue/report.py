@@ -1,5 +1,6 @@
 """How a turn is reported, and how its latency is split into spans."""
 
+from dataclasses import asdict
 from typing import Any
 
 from fastvoice.dialogue.turn import Outcome, Turn
@@ -48,6 +49,7 @@ def as_json(turn: Turn) -> dict[str, Any]:
         "interrupted": turn.outcome is Outcome.INTERRUPTED,
         "tool_calls": [{"name": c.name, "arguments": c.arguments, "result": c.result, "ok": c.ok} for c in turn.calls],
         "route": turn.reply.plan.route,
+        "source": asdict(source) if (source := turn.reply.plan.source) else None,
         "latency_ms": latency_ms(times) if times else None,
         "draft_ready": bool(times and times.first_samples <= times.due),
         "draft_kept": bool(times and times.prevoiced),

@@ -22,7 +22,7 @@ class Kind(Enum):
 class Phase(Enum):
     HEARING = auto()  # the user is speaking, or the transcript is still due
     WAITING = auto()  # for another turn to leave the floor
-    CONSULTING = auto()  # Home Assistant is being asked whether it knows the sentence
+    CONSULTING = auto()  # Home Assistant is asked whether it knows the sentence, or the sources for an answer
     CHOOSING = auto()  # the model is picking a tool from a short list
     HOLDING = auto()  # a tool is next, once the user has surely finished
     ACTING = auto()  # a tool is running

@@ -136,6 +136,8 @@ class Turns:
         if chat and turn.chat_heard:
             self.history.exchanges = self.history.without(chat)
             self.history.remember(Exchange(chat.question, f"{chat.reply} {turn.chat_heard}".strip()), self.now)
+        if turn.reply.plan.source and turn.outcome is Outcome.ANSWERED and not turn.reply.notices:
+            self.history.remember(Exchange(turn.text, turn.played.text), self.now)
         if turn.played.text:
             self.history.keep_fresh(self.now)
         follow(self.context, turn, self.now)

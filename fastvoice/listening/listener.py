@@ -12,7 +12,9 @@ from fastvoice import config as configuration
 from fastvoice import models
 from fastvoice.dialogue.history import History
 from fastvoice.storage.clocks import uptime_s
-from stages.llm.backend import load_backend
+from stages.llm.backend import load_backend, waited_for
+from stages.llm.expectations import expectations
+from stages.llm.review import Review
 from stages.llm.rewind import finish
 from stages.llm.writer import note_q_end
 from stages.messages import Message
@@ -25,7 +27,6 @@ from stages.stt.transcriber import Transcriber
 from stages.support.errors import BadInput
 from stages.text.chunker import ends_sentence
 from stages.text.language import load_language
-from stages.text.markup import Visible
 from stages.vad.engines import SmartTurn
 from stages.vad.segmenter import FRAME, FRAME_S
 from stages.vad.session import VadSession
@@ -54,6 +55,7 @@ class Listener:
         self._transcriber = Transcriber(
             load_recogniser(ready.stt), self._language, ready.stt.freeze_after_s, self._floor.clock, self._read
         )
+        self._llm = ready.llm
         self._responder = load_backend(ready.llm, self._language, on_news=lambda: None, on_problem=lambda _: None)
         self._smart_turn = SmartTurn(Path(ready.turn.model)) if hears_sound(ready.turn) else None
         self._session = VadSession(ready, self._floor, self._judge if self._smart_turn else None, self._take)
@@ -85,15 +87,20 @@ class Listener:
         if not self.transcript:
             return
         exchange = Exchange(self.transcript, "")
-        reply = self._responder.reply(Exchange(self.transcript, ""))
+        reply = self._responder.reply(Exchange(self.transcript, ""), self._history.recent_replies)
+        expected = expectations(exchange, self._llm.max_sentences, self._language)
+        review = Review(expected, self._llm.least_probability, self._language)
         try:
-            for text in filter(None, Visible().filter(reply.pieces())):
-                if reply.is_long and ends_sentence(exchange.reply) and text[0].isspace():
-                    break
+            for text in filter(None, waited_for(review.pieces(reply))):
                 exchange.reply += text
                 yield text
+                if reply.is_long and ends_sentence(text.rstrip()):
+                    break
+            if review.instead:
+                yield "… " * bool(exchange.reply) + review.instead
         finally:  # a caller that stops early has heard only this much
-            self._history.remember(exchange, uptime_s())
+            if not review.instead:
+                self._history.remember(Exchange(exchange.question, exchange.reply.strip()), uptime_s())
 
     def _take(self, message: Message) -> None:
         if isinstance(message, Speech | Checkpoint):

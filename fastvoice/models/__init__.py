@@ -17,6 +17,7 @@ from stages.pipeline.wiring import GATEWAY, STAGES
 from stages.support.files import user_path
 from stages.support.network import is_this_machine, read_token
 from stages.support.settings import ONLY_MODEL, Settings, has_few_cores
+from stages.text.language import load_language
 from stages.vad.turn_rule import hears_sound
 
 # A server does not wait its turn, and cannot be stopped while it reads. So it gets a core, and fewer guesses.
@@ -47,6 +48,8 @@ def prepare(configured: Config, stages: Collection[str] = STAGES, retry: bool = 
         changes |= _model("llm", partial(locate.language_model, kv_q8=settings.llm.kv_q8), configured, prepared, retry)
     if settings.tools.enabled and ("llm" in stages or "tools" in stages):
         changes |= _embeddings(prepared, retry)
+    if "llm" in stages:
+        changes |= _reader(prepared, retry) | _named(settings)
     if "tts" in stages:
         changes["tts.voice"], prepared.models["voice"] = str(locate.voice(settings.tts.voice)), settings.tts.voice
     if "vad" in stages:
@@ -111,6 +114,34 @@ def _embeddings(prepared: Prepared, retry: bool) -> Table:
         return {"tools.model": ""}
     prepared.models["tools"] = name
     return {"tools.model": str(folder)}
+
+
+def _reader(prepared: Prepared, retry: bool) -> Table:
+    settings = prepared.named
+    knowledge = settings.knowledge
+    if not settings.tools.enabled and (knowledge.folders or knowledge.zim or knowledge.databases):
+        prepared.warnings.append("nothing is looked up, since tools.enabled is false")
+    if not (name := reader_needed(settings)):
+        return {}
+    try:
+        folder = failures.attempt(name, lambda: locate.reader(name), retry)
+    except hub.Unavailable as failure:
+        prepared.warnings.append(_missing(name, "documents and archives are not searched", failure))
+        return {"knowledge.reader": ""}
+    prepared.models["reader"] = name
+    return {"knowledge.reader": str(folder)}
+
+
+def reader_needed(settings: Settings) -> str:
+    knowledge = settings.knowledge
+    return knowledge.reader if settings.tools.enabled and (knowledge.folders or knowledge.zim) else ""
+
+
+def _named(settings: Settings) -> Table:
+    if not settings.name:
+        return {}
+    introduction = load_language().say("prompt.name", name=settings.name)
+    return {"llm.system_prompt": f"{introduction} {settings.llm.system_prompt}"}
 
 
 def _turn_model(prepared: Prepared, retry: bool) -> Table:

@@ -138,6 +138,13 @@ def embeddings(name: str) -> Path:
     return folder
 
 
+def reader(name: str) -> Path:
+    folder = _source(name, "knowledge.reader", _checkpoint_files)
+    if not (folder / "config.json").is_file():
+        raise BadInput(f"knowledge.reader: {name} holds no checkpoint")
+    return converted("reader_onnx", folder, name)
+
+
 def turn_model(name: str) -> Path:
     file = smart_turn.find() if name == smart_turn.REPOSITORY else user_path(name).absolute()
     if not file.is_file():

@@ -14,6 +14,7 @@ from fastvoice.dialogue import events, report
 from fastvoice.dialogue.machine import Dialogue
 from fastvoice.dialogue.recovery import depends_on
 from fastvoice.dialogue.turn import Outcome, Phase, Turn
+from fastvoice.knowledge.library import Library
 from fastvoice.models import Prepared
 from fastvoice.runtime.remote_conversations import RemoteConversations
 from fastvoice.runtime.routing import make_router
@@ -52,6 +53,7 @@ class Assistant:
         self.skills = Skills(self.settings.tts)
         self.tools = ToolRunner(self.settings.tools, self.skills, self._share_tools)
         self.router = make_router(self.settings.tools, self.skills)
+        self.library = Library(self.settings, self.language)
         self.dialogues: dict[int, Dialogue] = {}
         self.latencies_ms: dict[int, deque[dict[str, float]]] = {}  # of each conversation's recent turns
         self.open_dialogue(LOCAL)
@@ -78,6 +80,7 @@ class Assistant:
             if "llm" in stages:  # meanwhile, the stages load
                 await asyncio.to_thread(assistant.router.load)
                 await assistant.tools.connect(assistant.tasks, assistant.settings.stt.language)
+                await assistant._open_the_library()
                 gc.freeze()  # or a full collection would hold a turn up for a tenth of a second
                 stack.callback(gc.unfreeze)
             yield assistant
@@ -85,7 +88,7 @@ class Assistant:
     @property
     def warnings(self) -> list[str]:
         problems = filter(None, self.problems.values())
-        return [*self.prepared.warnings, *problems, *self.tools.warnings, *self.tasks.warnings]
+        return [*self.prepared.warnings, *problems, *self.tools.warnings, *self.library.warnings, *self.tasks.warnings]
 
     @property
     def microphone(self) -> bool:
@@ -216,6 +219,10 @@ class Assistant:
                 self.tasks.spawn(self._undo_tool(action.call))
             case events.Consult():
                 self.tasks.spawn(self._consult(conversation, action))
+            case events.LookUp() if action.epoch:
+                self.tasks.spawn(self._look_up(conversation, action))
+            case events.LookUp():
+                self.library.search_ahead(action.query, conversation)
             case events.Publish():
                 self.publish(action.event, **action.details, **_naming(conversation))
             case events.RingingEnded():
@@ -261,6 +268,15 @@ class Assistant:
             matches = await self.tools.match(action.sentences, action.patience_s)
         finally:  # the turn waits for this
             self.tell(conversation, events.Consulted(action.epoch, matches))
+
+    async def _look_up(self, conversation: int, action: events.LookUp) -> None:
+        self.tell(conversation, events.LookedUp(action.epoch, await self.library.look_up(action.query, conversation)))
+
+    async def _open_the_library(self) -> None:
+        if self.settings.tools.enabled:
+            await asyncio.to_thread(self.library.load)
+            self.tasks.supervise("reading your documents", self.library.keep_up_to_date)
+            await self.library.settle()
 
     async def _tick(self) -> None:
         sleep = SleepMeter()

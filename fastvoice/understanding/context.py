@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fastvoice.announcements import Alarm
 from fastvoice.understanding.meaning import Topic
 from fastvoice.understanding.plan import Plan
+from fastvoice.understanding.queries import Source
 from stages.messages import LOCAL
 from stages.messages.writing import Exchange
 
@@ -26,6 +27,8 @@ class Context:
     ringing: Alarm | None = None  # or it has just rung
     was_silenced: bool = False
     last_words: str = ""
+    source: Source | None = None  # of the last answer
+    was_chat: bool = False
     unfinished: Exchange | None = None  # the model had more to say
     offered_more: bool = False
     spoke_at: float = 0

@@ -55,8 +55,8 @@ class Fallback:
             want = Want.WORLD
         if clause.mood is Mood.STATEMENT and want is not Want.ACTION:
             return chat_about(question)
-        if clause.mood is Mood.STATEMENT and next(iter(self._classifier.chances(clause))) == "device":
-            return Plan(words=self._language.say("dialogue.unchanged"), topic=UNKNOWN)
+        if clause.mood is Mood.STATEMENT and (reply := self._acknowledgement(clause)):
+            return Plan(words=self._language.say(reply), topic=UNKNOWN)
         if want is Want.ABILITIES:
             return Plan(words=self._abilities())
         if clause.mood is not Mood.COMMAND or clause.asks or clause.wants_words:
@@ -70,6 +70,12 @@ class Fallback:
         if shortlist and not clause.general and not clause.negated and (very_near or refusal):
             return replace(plan, shortlist=shortlist, must_pick=very_near and bool(refusal))
         return plan
+
+    def _acknowledgement(self, statement: Clause) -> str:
+        """Empty if it may be a request for something that no tool does."""
+        if next(iter(self._classifier.chances(statement)), "") == "device":
+            return "dialogue.unchanged"
+        return "dialogue.okay" if self._language.grammar["only_remarks"].at(statement.tokens) else ""
 
     def _beyond_words(self, clauses: list[Clause]) -> Clause | None:
         """In "text Jo, where are you?" the order counts, and the rest is its message."""

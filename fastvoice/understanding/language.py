@@ -13,11 +13,15 @@ from stages.text.words import words
 
 LONGEST_REMARK_CHARS = 100
 HERE = Path(__file__).parent
-SKILLS = HERE.parent / "skills"
+SKILLS, KNOWLEDGE = HERE.parent / "skills", HERE.parent / "knowledge"
 
 
 def data_files(code: str) -> list[Path]:
-    return [*sorted((HERE / code).glob("*.toml")), *sorted(SKILLS.glob(f"*/{code}.toml"))]
+    folders = HERE / code, KNOWLEDGE / code
+    return [
+        *(file for folder in folders for file in sorted(folder.glob("*.toml"))),
+        *sorted(SKILLS.glob(f"*/{code}.toml")),
+    ]
 
 
 class RequestLanguage(Language):

@@ -34,6 +34,7 @@ class Remark(Flag):
     DECLINES = auto()
     ASKS_AGAIN = auto()  # for the last reply
     ASKS_FOR_MORE = auto()
+    ASKS_FOR_THE_SOURCE = auto()
     DISMISSES = auto()  # an alarm
     SNOOZES = auto()
 
@@ -55,6 +56,7 @@ class Clause:
     general: bool = False  # it asks how things are at large, not how they are here
     wants_words: bool = False  # its verb asks for nothing but speech: "explain"
     wants_a_thing: bool = False  # to be made or fetched, and not one that is made of words
+    is_history: bool = False  # it asks about the past, and not the user's or the last few days'
     personal: bool = False  # it speaks of the user
 
     @property

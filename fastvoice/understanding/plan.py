@@ -1,16 +1,17 @@
 """What routing decides for a question."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from fastvoice.understanding.meaning import Pending, Topic
+from fastvoice.understanding.queries import Answer, Query, Source
 from stages.messages.writing import Exchange, ToolCall, ToolSpec
 
 COMMAND, QUESTION = "home_assistant", "ask_home_assistant"  # as tool calls
 
 Matches = Mapping[str, Any]  # what Home Assistant says that each sentence would do
-Route = Literal["template", "home_assistant", "tool", "chat"]
+Route = Literal["template", "home_assistant", "tool", "source", "chat"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Plan:
     answers: bool = False  # the assistant's own question
     acknowledges: bool = False  # whatever is ringing
     asks_again: bool = False  # to hear the sentence
+    source: Source | None = None  # of its words
+    keeps_the_source: bool = False  # its words only repeat the last answer, or say where that came from
 
     # If `words` are a question
     proposed: tuple[ToolCall, ...] = ()  # to be made after a yes
@@ -39,8 +42,16 @@ class Plan:
     shortlist: tuple[ToolSpec, ...] = ()
     must_pick: bool = False
 
+    # If the sources must be searched first, and all the above is what happens when none answers
+    query: Query | None = None
+
     # If Home Assistant must be asked about these sentences first, and all the above is what happens when it knows none
     consult: tuple[str, ...] = ()
+
+    def given(self, answer: Answer | None) -> "Plan":
+        if not answer:
+            return replace(self, query=None)
+        return Plan("source", words=answer.words, source=answer.source, inquires=True)
 
     @property
     def asks(self) -> bool:

@@ -3,6 +3,7 @@
 1. The conversation itself: a yes or a no, "go on", "stop", or the answer to something that was asked.
 2. `Rules`: templates, the built-in skills, Home Assistant and the user's tools.
 3. `Fallback`: a stored note, a short list of tools for the model to pick from, a refusal, or chat.
+   Before any but the note, a question may be looked up.
 
 Whichever it is, its calls pass the `Guards`.
 """
@@ -21,6 +22,7 @@ from fastvoice.understanding.intents import Intents, Skills
 from fastvoice.understanding.language import RequestLanguage
 from fastvoice.understanding.meaning import Mood, Pending, Remark, Situation
 from fastvoice.understanding.plan import Matches, Plan, chat_about
+from fastvoice.understanding.queries import query_for, with_its_subject
 from fastvoice.understanding.rules import HomeRoutes, Rules
 from fastvoice.understanding.tools.matching import Matcher
 from stages.messages.writing import Exchange, ToolCall, ToolSpec
@@ -116,8 +118,18 @@ class Router:
         pending = context.asked.pending if context.asked else None
         if pending and (plan := self._complete(pending, question, situation)):
             return replace(self._guarded(plan, question, situation), answers=True)
-        plan = self._rules.plan(question, situation) or self._fallback.plan(question, history)
+        plan = self._rules.plan(question, situation)
+        if not plan or (plan.left_over and not plan.asks):
+            plan = self._with_query(plan or self._fallback.plan(question, history), question, history)
         return self._guarded(plan, question, situation)
+
+    def _with_query(self, plan: Plan, question: str, history: list[Exchange]) -> Plan:
+        clause = main_clause(self._language.clauses(question))
+        if plan.calls or plan.must_pick or not clause:
+            return plan
+        if plan.is_only_chat and clause.asks:  # a small model loses track of whom "he" means
+            plan = chat_about(with_its_subject(question, history, "he_or_she", self._language))
+        return replace(plan, query=query_for(clause, history, bool(plan.chat), self._language))
 
     def _guarded(self, plan: Plan, question: str, situation: Situation) -> Plan:
         clause = main_clause(self._language.clauses(question))
@@ -157,7 +169,10 @@ class Router:
         if context.unfinished and (accepts_offer or Remark.ASKS_FOR_MORE in remark):
             return Plan("chat", chat=context.unfinished)
         if Remark.ASKS_AGAIN in remark:
-            return replace(asked or Plan(), calls=(), words=context.last_words or say("dialogue.nothing_said"))
+            words = context.last_words or say("dialogue.nothing_said")
+            return replace(asked or Plan(), calls=(), words=words, keeps_the_source=True)
+        if Remark.ASKS_FOR_THE_SOURCE in remark:
+            return Plan(words=self._provenance(context), keeps_the_source=True)
         if Remark.STOPS in remark and not self._takes_back(question, context):
             return Plan(acknowledges=True)
         if (
@@ -167,6 +182,11 @@ class Router:
         ):
             return Plan(acknowledges=True)
         return None
+
+    def _provenance(self, context: Context) -> str:
+        if source := context.source:
+            return self._language.say(f"knowledge.{source.kind}", name=source.name)
+        return self._language.say("knowledge.model" if context.was_chat else "knowledge.none")
 
     def _names_another(self, question: str) -> bool:
         """As "stop the pasta timer" may, while the egg timer rings. Its skill can tell."""

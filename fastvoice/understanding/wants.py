@@ -33,6 +33,11 @@ def want_of(clause: Clause, classifier: Classifier) -> Want:
     if is_order and chances and chances.get("chat", 0) < CHAT_FROM_IN_AN_ORDER:
         return Want.ACTION
     threshold = CHAT_FROM_IN_A_STATEMENT if clause.mood is Mood.STATEMENT else CHAT_FROM
-    if is_about_a_skill_at_large or likeliest == "chat" or chances.get("chat", 0) >= threshold:
+    if (
+        is_about_a_skill_at_large
+        or (clause.is_history and "." not in likeliest)
+        or likeliest == "chat"
+        or chances.get("chat", 0) >= threshold
+    ):
         return Want.CHAT
     return Want.WORLD if clause.asks or clause.wants_words else Want.ACTION

@@ -1,7 +1,7 @@
 """What writes the words of one conversation: a model in this process, or one behind a server."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 from stages.llm.engine import load_engine
@@ -28,6 +28,7 @@ class Generation:
     def __init__(self, long_tokens: int, generate: Callable[["Generation"], Iterator[str | None]]) -> None:
         self.tokens: list[int] = []  # a server does not tell them
         self.length = 0  # in tokens
+        self.probability = 1.0  # of the latest piece, if that is known
         self.ran_out = False  # of tokens, before the model had finished
         self._long_tokens = long_tokens
         self._generate = generate
@@ -39,13 +40,14 @@ class Generation:
     def __iter__(self) -> Iterator[str | None]:
         return self._generate(self)
 
-    def pieces(self) -> Iterator[str]:
-        """For a caller that has nothing else to do while it waits."""
-        for piece in self:
-            if piece is None:
-                time.sleep(POLL_S)
-            else:
-                yield piece
+
+def waited_for(pieces: Iterable[str | None]) -> Iterator[str]:
+    """For a caller that has nothing else to do while it waits."""
+    for piece in pieces:
+        if piece is None:
+            time.sleep(POLL_S)
+        else:
+            yield piece
 
 
 class Backend(Protocol):
@@ -65,7 +67,8 @@ class Backend(Protocol):
     def listen(self, question: str, may_end: bool) -> Steps[float | None]:
         """Read the question so far, and return q_end if it can be known. If it `may_end`, a reply follows at once."""
 
-    def reply(self, exchange: Exchange) -> Generation: ...
+    def reply(self, exchange: Exchange, recent_replies: Sequence[str] = ()) -> Generation:
+        """If it can, it avoids their phrases."""
 
     def expect_again(self, reply: Generation) -> None:
         """The reply to a longer question will probably begin as this one has."""

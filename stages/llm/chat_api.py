@@ -1,6 +1,7 @@
 """OpenAI's chat completions, as llama.cpp, Ollama, LM Studio, vLLM and mlx-lm serve them."""
 
 import contextlib
+import math
 from collections.abc import AsyncIterator, Iterator
 from http import HTTPStatus
 from typing import Any
@@ -25,6 +26,7 @@ PROBE: Body = {"messages": [{"role": "user", "content": "Hello"}], "temperature"
 _BY_TEMPLATE: Body = {"chat_template_kwargs": {"enable_thinking": False}}
 _BY_EFFORT: Body = {"reasoning_effort": "none"}
 SWITCHES: tuple[Body, ...] = (_BY_TEMPLATE | _BY_EFFORT, _BY_TEMPLATE, _BY_EFFORT, {})  # the best first
+WITH_PROBABILITIES: Body = {"logprobs": True, "top_logprobs": 1}
 
 
 class Refused(ModelFailed):
@@ -58,11 +60,25 @@ class Delta(Struct):
     content: str | None = None
     tool_calls: list[CallPart] | None = None
     ran_out: bool = False  # of tokens
+    probability: float = 1  # of its least likely token, if the server says
+
+
+class _Token(Struct):
+    logprob: float | None = None
+
+
+class _Probabilities(Struct):
+    content: list[_Token] | None = None
+
+    @property
+    def least(self) -> float:
+        return math.exp(min([0, *(token.logprob or 0 for token in self.content or [])]))
 
 
 class _Choice(Struct):
     delta: Delta = msgspec.field(default_factory=Delta)
     finish_reason: str | None = None
+    logprobs: _Probabilities | None = None
 
 
 class _Event(Struct):
@@ -84,6 +100,7 @@ class ChatApi:
         self._settings = settings
         self._model = settings.model
         self._switches = SWITCHES[0]
+        self._refuses_probabilities = False
         timeout = aiohttp.ClientTimeout(connect=CONNECT_WITHIN_S)
         self._http = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(keepalive_timeout=600))
 
@@ -107,6 +124,7 @@ class ChatApi:
                     for choice in event.choices[:1]:
                         finished |= bool(choice.finish_reason)
                         choice.delta.ran_out = choice.finish_reason == "length"
+                        choice.delta.probability = choice.logprobs.least if choice.logprobs else 1
                         yield choice.delta
         if not finished:
             raise self.failure("broke_off", "broke off its reply, or does not stream")
@@ -115,10 +133,20 @@ class ChatApi:
         if self._model == ONLY_MODEL:
             self._model = await self._only_model()
         try:
-            return await self._post_with_switches({"model": self._model, "stream": True, **body})
+            return await self._post_with_probabilities({"model": self._model, "stream": True, **body})
         except Refused:
             self._model = self._settings.model  # it may serve another by now
             raise
+
+    async def _post_with_probabilities(self, body: Body) -> aiohttp.ClientResponse:
+        """Or without them, once that has been seen to help."""
+        without = {key: value for key, value in body.items() if key not in WITH_PROBABILITIES}
+        if body != without and not self._refuses_probabilities:
+            with contextlib.suppress(Refused):
+                return await self._post_with_switches(body)
+        response = await self._post_with_switches(without)
+        self._refuses_probabilities |= body != without
+        return response
 
     async def _post_with_switches(self, body: Body) -> aiohttp.ClientResponse:
         """Those that it took last time go first."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from stages.llm.backend import ModelFailed
 from stages.llm.chat_api import PROBE, Body, ChatApi, Delta, Refused
-from stages.llm.reasoning import Answer, Habit
+from stages.llm.server_reasoning import Answer, Habit
 from stages.support.settings import LlmSettings
 
 LOAD_WITHIN_S = 300  # a server may load its model at the first request, and gives that up if we leave
@@ -81,13 +81,13 @@ class ChatServer:
                     if delta.content or delta.tool_calls:
                         limit.reschedule(self._loop.time() + patience_s)
                     if delta.content:
-                        take([Delta(piece) for piece in answer.feed(delta.content)])
+                        take(answer.feed(delta))
                     if delta.tool_calls:
                         take([Delta(tool_calls=delta.tool_calls)])
         except TimeoutError as error:
             raise self._api.failure("slow", f"wrote nothing for {patience_s:g} s; see llm.timeout_s") from error
         if not ran_out:
-            take([Delta(piece) for piece in answer.finish()])
+            take(answer.finish())
 
     async def _keep_warm(self) -> None:
         self._api = ChatApi(self._settings)

@@ -3,14 +3,14 @@
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
 
 from stages.llm.backend import POLL_S, Generation, ModelFailed
-from stages.llm.chat_api import Body, Function, Refused
+from stages.llm.chat_api import WITH_PROBABILITIES, Body, Function, Refused
 from stages.llm.chat_server import ChatServer
 from stages.llm.rewind import Steps
 from stages.llm.tool_format import with_instructions
@@ -63,7 +63,7 @@ class RemoteResponder:
             self._server.warm(self._chat(Exchange(question, "")))
         yield 0
 
-    def reply(self, exchange: Exchange) -> Generation:
+    def reply(self, exchange: Exchange, recent_replies: Sequence[str] = ()) -> Generation:
         return Generation(self._settings.max_tokens, partial(self._generate, exchange))
 
     def expect_again(self, reply: Generation) -> None:
@@ -86,7 +86,8 @@ class RemoteResponder:
         visible = Visible()
         written = ""
         last_at = 0.0
-        for delta in self._server.complete(self._chat(exchange) | {"max_tokens": most_tokens + REASONING_TOKENS}):
+        body = self._chat(exchange) | {"max_tokens": most_tokens + REASONING_TOKENS}
+        for delta in self._server.complete(body | WITH_PROBABILITIES if self._settings.least_probability else body):
             if not delta:
                 yield None
             elif reply.length == most_tokens:
@@ -95,6 +96,7 @@ class RemoteResponder:
             elif text := visible.feed(delta.content or ""):
                 written += text
                 reply.length += 1
+                reply.probability = delta.probability
                 last_at = self._count_token(last_at)
                 yield text
         yield (rest := visible.flush())

@@ -3,7 +3,7 @@
 import codecs
 import copy
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -11,8 +11,10 @@ import numpy as np
 from stages.llm.backend import Generation
 from stages.llm.cache import Cache
 from stages.llm.engine import Engine, Logits
+from stages.llm.expectations import expectations
 from stages.llm.grammar import CallDecoder
 from stages.llm.prompt import Prompt
+from stages.llm.repeats import Repeats
 from stages.llm.rewind import Reader, SentenceEnd, Steps, T, common_length, finish
 from stages.messages.writing import Exchange, ToolCall, ToolSpec, Work
 from stages.support.errors import BadInput
@@ -101,8 +103,9 @@ class Responder:
     def expect_again(self, reply: Generation) -> None:
         self._guess = reply.tokens[:-1][:MOST_GUESSED_TOKENS]  # the last is only ever predicted
 
-    def reply(self, exchange: Exchange) -> Generation:
-        return Generation(self._settings.max_tokens, partial(self._generate, exchange))
+    def reply(self, exchange: Exchange, recent_replies: Sequence[str] = ()) -> Generation:
+        repeats = Repeats(recent_replies, expectations(exchange, self._settings.max_sentences, self._language))
+        return Generation(self._settings.max_tokens, partial(self._generate, exchange, repeats))
 
     def choose(self, question: str, tools: list[ToolSpec], must_pick: bool) -> Steps[ToolCall | None]:
         """The model sees only these tools and the question. Unless it `must_pick`, its first token decides."""
@@ -128,7 +131,7 @@ class Responder:
     def cache_bytes(self) -> int:
         return self.engine.cache_bytes()
 
-    def _generate(self, exchange: Exchange, reply: Generation) -> Iterator[str]:
+    def _generate(self, exchange: Exchange, repeats: Repeats, reply: Generation) -> Iterator[str]:
         while len(prompt := self._prompt.closed(self._history, exchange)) > self._budget and self._history:
             del self._history[0]
         if len(prompt) > self._budget:
@@ -142,13 +145,17 @@ class Responder:
             logits = logits.copy()
             logits[list(vocabulary.endings)] = -np.inf
         most_tokens = min(2 * self._settings.max_tokens, self._settings.context_tokens - len(prompt))
-        while (token := self._pick(logits)) not in vocabulary.endings:
+        written = exchange.reply
+        while (token := self._pick(logits, written, repeats)) not in vocabulary.endings:
             if len(reply.tokens) == most_tokens:
                 reply.ran_out = True
                 return
             reply.tokens.append(token)
             reply.length += 1
-            yield text.decode(vocabulary.pieces[token])
+            reply.probability = float(1 / np.exp(logits - logits[token]).sum())
+            piece = text.decode(vocabulary.pieces[token])
+            written += piece
+            yield piece
             logits = self._next_scores(prompt, reply.tokens)
 
     def _next_scores(self, prompt: list[int], written: list[int]) -> Logits:
@@ -162,10 +169,15 @@ class Responder:
         self.work.reply_tokens += 1
         return scores
 
-    def _pick(self, logits: Logits) -> int:
+    def _pick(self, logits: Logits, written: str, repeats: Repeats) -> int:
+        scores = logits.copy()
         if temperature := self._settings.temperature:
-            return int((logits / temperature + self._random.gumbel(size=len(logits))).argmax())
-        return int(logits.argmax())
+            scores += temperature * self._random.gumbel(size=len(logits))
+        while True:
+            token = int(scores.argmax())
+            if not repeats.ends_in_one(written + self.engine.vocabulary.pieces[token].decode(errors="replace")):
+                return token
+            scores[token] = -np.inf
 
 
 def _silently(steps: Steps[T]) -> Generator[str, None, T]:

@@ -80,6 +80,7 @@ class LlmSession:
         was_dropped = self.floor.state(request.epoch) is State.DROPPED
         if isinstance(request, Write) and was_dropped and self._settings.turn.draft_ahead and not request.opening:
             draft = Read(request.history, request.question, draft=True, instructions=request.instructions)
+            draft.recent_replies = request.recent_replies
             draft.conversation = request.conversation
             self.take(draft)
 
@@ -88,7 +89,7 @@ class LlmSession:
         if not request.question:
             yield from self._responder.prepare()
             return
-        q_end = yield from self._responder.listen(request.question, may_end=False)
+        q_end = yield from self._responder.listen(request.question, may_end=bool(request.epoch and request.draft))
         note_q_end(self.floor, request.epoch, q_end)
         if request.draft:
             with suppress(ModelFailed):  # the real reply will say so
@@ -99,7 +100,7 @@ class LlmSession:
         yield BUSY
         yield from self._responder.listen(request.question, may_end=True)
         chunker = Chunker(self._settings.tts, load_language())
-        reply = self._responder.reply(Exchange(request.question, ""))
+        reply = self._responder.reply(Exchange(request.question, ""), request.recent_replies)
         phrases: list[Phrase] = []
         for piece in reply:
             if phrases := list(chunker.feed(piece or "")):

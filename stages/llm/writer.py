@@ -5,6 +5,8 @@ import time
 from msgspec.structs import replace
 
 from stages.llm.backend import POLL_S, Backend, ModelFailed
+from stages.llm.expectations import expectations
+from stages.llm.review import Review
 from stages.llm.rewind import Steps
 from stages.messages.speaking import Chunk, End
 from stages.messages.writing import Write, Wrote
@@ -20,20 +22,16 @@ class Sentences:
     def __init__(self) -> None:
         self.repeated = False
         self._finished: set[str] = set()
-        self.current = ""
-
-    @property
-    def count(self) -> int:
-        return len(self._finished)
+        self._current = ""
 
     def end_with(self, phrase: str) -> bool:
         """Add a phrase. True if it ends a sentence."""
-        self.current += f" {phrase}"
+        self._current += f" {phrase}"
         if not ends_sentence(phrase):
             return False
-        self.repeated = self.current in self._finished
-        self._finished.add(self.current)
-        self.current = ""
+        self.repeated = self._current in self._finished
+        self._finished.add(self._current)
+        self._current = ""
         return True
 
 
@@ -76,39 +74,40 @@ class Writer:
 
     def _generate(self) -> Steps[None]:
         """Past `llm.max_tokens` it stops at the end of the sentence, and so it does if it repeats a sentence."""
+        request, llm = self._request, self._settings.llm
         sentences = Sentences()
-        reply = self._responder.reply(self._request.exchange)
-        for piece in reply:
+        reply = self._responder.reply(request.exchange, request.recent_replies)
+        expected = expectations(request.exchange, 0 if request.instructions else llm.max_sentences, self._language)
+        review = Review(expected, llm.least_probability, self._language)
+        written_before = len(self._written)
+        for piece in review.pieces(reply):
             if piece is None:
                 yield POLL_S
                 continue
-            if piece:
+            if reply.length:
                 self._times.first_token = self._times.first_token or time.monotonic()
             for phrase in self._chunker.feed(piece):
                 if not self._written and self._settings.turn.draft_ahead:
                     self._responder.expect_again(reply)
-                if not sentences.count and self._makes_a_promise(f"{sentences.current} {phrase.written}"):
-                    list(self._chunker.flush())
-                    yield from self._voice(self._chunker.split(self._language.say("dialogue.cannot")))
-                    return
                 yield from self._voice([phrase])
                 if sentences.end_with(phrase.written) and (reply.is_long or sentences.repeated):
-                    self._cut_short = not sentences.repeated
+                    self._cut_short = not (sentences.repeated or review.has_ended_it)
                     list(self._chunker.flush())
                     return
             yield 0
         self._times.first_token = self._times.first_token or time.monotonic()
-        self._cut_short = reply.ran_out
-        rest = _closed(list(self._chunker.flush()), "…" if reply.ran_out else ".")
-        if rest and not sentences.count and self._makes_a_promise(f"{sentences.current} {rest[0].written}"):
-            rest = self._chunker.split(self._language.say("dialogue.cannot"))
-        yield from self._voice(rest)
+        rest = list(self._chunker.flush())
+        if review.instead:
+            yield from self._say_instead(review.instead, len(self._written) > written_before)
+        else:
+            self._cut_short = reply.ran_out or review.was_too_long
+            yield from self._voice(_closed(rest, "…" if self._cut_short else "."))
 
-    def _makes_a_promise(self, sentence: str) -> bool:
-        """The model can do nothing, unless it is telling of a tool's result or quoting the question."""
-        promise, tokens = self._language.grammar["promise"], self._language.tokens
-        is_excused = self._request.exchange.calls or promise.find(tokens(self._request.question))
-        return not is_excused and bool(promise.find(tokens(sentence)))
+    def _say_instead(self, words: str, has_begun: bool) -> Steps[None]:
+        self._broke_off = True
+        first, *others = self._chunker.split(words)
+        is_in_mid_sentence = has_begun and not ends_sentence(self._written[-1])
+        yield from self._voice([first._replace(written="… " * is_in_mid_sentence + first.written), *others])
 
     def _voice(self, phrases: list[Phrase]) -> Steps[None]:
         request = self._request

@@ -67,6 +67,7 @@ class Read(Message):
     epoch: int = 0
     draft: bool = False  # guess the reply's first chunk, and have it voiced
     instructions: str = ""  # in place of the system prompt
+    recent_replies: tuple[str, ...] = ()  # whose phrases are not to be used again
 
 
 class Write(Message):
@@ -78,6 +79,7 @@ class Write(Message):
     times: Timeline
     opening: str = ""  # to be said first
     instructions: str = ""
+    recent_replies: tuple[str, ...] = ()
 
     @property
     def question(self) -> str:
@@ -103,7 +105,7 @@ class Wrote(Message):
     text: str
     work: Work
     cut_short: bool = False  # it had more to say, and has offered to go on
-    broke_off: bool = False  # the model failed, and the reply ends by saying so
+    broke_off: bool = False  # the model failed or was overruled, and the reply ends in our words
 
 
 class Chose(Message):

@@ -72,6 +72,8 @@ class LlmSettings(Section):
     threads: Annotated[int, Meta(ge=0, le=64)]
     system_prompt: Annotated[str, Meta(max_length=20_000)]
     max_tokens: Annotated[int, Meta(ge=1, le=4096)]
+    max_sentences: Count
+    least_probability: Annotated[float, Meta(ge=0, le=1)]
     temperature: Annotated[float, Meta(ge=0, le=2)]
     context_tokens: Annotated[int, Meta(ge=256, le=131_072)]
     history_turns: Count
@@ -125,6 +127,14 @@ class ToolSettings(Section):
     examples: dict[str, list[str]]
 
 
+class KnowledgeSettings(Section):
+    folders: list[Name]
+    zim: list[Name]
+    databases: list[Name]
+    wordnet: str
+    reader: str
+
+
 class ServeSettings(Section):
     http: str
     token_file: str
@@ -141,6 +151,7 @@ class LogSettings(Section):
 
 class Settings(Section):
     profile: Name
+    name: Annotated[str, Meta(max_length=50)]
     audio: AudioSettings
     listen: ListenSettings
     turn: TurnSettings
@@ -148,6 +159,7 @@ class Settings(Section):
     llm: LlmSettings
     tts: TtsSettings
     tools: ToolSettings
+    knowledge: KnowledgeSettings
     serve: ServeSettings
     log: LogSettings
 

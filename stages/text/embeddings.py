@@ -19,7 +19,7 @@ Vectors = NDArray[np.float32]
 class Meanings:
     """With no model, nothing is near anything."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, most_tokens: int = MOST_TOKENS) -> None:
         self._session = open_session(Path(folder) / MODEL_FILE, threads=1) if folder else None
         self._known: dict[str, Vectors] = {}
         self.of = functools.lru_cache(RECENT_TEXTS)(self._embed)  # several rules ask about one clause
@@ -28,7 +28,7 @@ class Meanings:
 
             self._tokenizer = Tokenizer.from_file(str(Path(folder) / TOKENIZER_FILE))
             self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(MOST_TOKENS)
+            self._tokenizer.enable_truncation(most_tokens)
 
     def _embed(self, text: str) -> Vectors:
         """A vector of length 1."""

@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import regex
+
 from stages.text.grammar import Grammar
-from stages.text.lexicon import Lexicon, Word
+from stages.text.lexicon import Lexicon, Role, Word
 from stages.text.replies import Replies
 from stages.text.spelling import Speller
 from stages.text.words import left_open, words
 
 RECENT_SENTENCES = 8  # several steps ask about one
+_CAPITALISED = regex.compile(r"\b\p{Lu}[\w-]*(?: \p{Lu}[\w-]*)*")
 _VOICES_LANGUAGE = re.compile(r"([a-z]{2})_[A-Z]{2}-")
 
 
@@ -30,6 +33,17 @@ class Language:
     def analyse(self, text: str) -> tuple[Word, ...]:
         """For text that is no request, such as a tool's name."""
         return self.lexicon.analyse(self.tokens(text).without_punctuation().texts)
+
+    def key_words_in(self, text: str) -> list[str]:
+        """Those worth searching for, as they are written."""
+        plain = (word.partition("'")[0] for word in words(text) if not word.endswith("n't"))
+        telling = (word for word in plain if self.lexicon.role_of(word) is Role.CONTENT)
+        return list(dict.fromkeys(word for word in telling if word not in self.grammar.words("unsearched")))
+
+    def names_in(self, text: str, with_first: bool = False) -> list[str]:
+        """Runs of capitalised words. The first word has its capital anyway."""
+        runs = _CAPITALISED.findall(text if with_first else text.partition(" ")[2])
+        return [run for run in runs if self.key_words_in(run)]
 
     # Hearing
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 # Everything from the opening to the closing is skipped, even if the closing never comes.
 _HIDDEN = {
@@ -81,10 +81,6 @@ class Visible:
     def flush(self) -> str:
         held, self._held = self._held, ""
         return "" if self._closing else held
-
-    def filter(self, pieces: Iterable[str]) -> Iterator[str]:
-        yield from map(self.feed, pieces)
-        yield self.flush()
 
     def _take(self, character: str) -> str:
         self._held += character

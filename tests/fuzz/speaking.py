@@ -52,11 +52,16 @@ def check_reading(text):
     assert len(said) <= MOST_GROWTH * len(text), "it grew beyond reason"
 
 
+def visible(pieces):
+    shown = Visible()
+    return "".join(map(shown.feed, pieces)) + shown.flush()
+
+
 def check_markup(text):
-    shown = "".join(Visible().filter([text]))
+    shown = visible([text])
     assert is_subsequence(shown, text), "text was invented"
-    assert "".join(Visible().filter(pieces_of(text))) == shown, "the split changed what is shown"
-    assert "§§" not in "".join(Visible().filter([f"<think>{text.replace('</think>', ' ')}§§"])), "reasoning is shown"
+    assert visible(pieces_of(text)) == shown, "the split changed what is shown"
+    assert "§§" not in visible([f"<think>{text.replace('</think>', ' ')}§§"]), "reasoning is shown"
     for line in shown.splitlines():
         line = line[: LONGEST_CHARS + HELD_CHARS]
         bare = plain(line, at_line_start=True)

@@ -33,3 +33,11 @@ def test_a_spoken_conversation_with_an_interruption_and_a_tool_call(program, hom
         assert "Paris" in capital["reply"] and not capital["interrupted"]
         assert [(call["name"], call["arguments"]["area"]) for call in lights["tool_calls"]] == [("turn_on", "kitchen")]
         assert not live.assistant.warnings
+
+
+@pytest.mark.parametrize("program", [ollama, llama_server])
+def test_a_servers_probabilities_keep_a_guess_from_being_heard(program, home):
+    model = prepared({"llm.engine": "llama.cpp"}).settings.llm.model
+    with program(model, home) as url, live_pipeline({"llm.model": url, "llm.max_tokens": 24}) as live:
+        assert "Paris" in live.ask("What is the capital of France?", home / "a.wav")["reply"]
+        assert "not sure" in live.ask("Who was the first mayor of Vranholt?", home / "a.wav")["reply"]

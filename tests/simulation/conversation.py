@@ -7,6 +7,7 @@ from collections import Counter
 from fastvoice.dialogue import events
 from fastvoice.dialogue.machine import Dialogue
 from fastvoice.runtime.requests import ATTEMPTS
+from fastvoice.understanding.queries import Answer, Source
 from stages.messages import LOCAL
 from stages.pipeline.floor import Floor
 from stages.pipeline.wiring import SUPERVISOR
@@ -96,6 +97,9 @@ class Conversation:
                 matches = {text: re.fullmatch(r"dim \d+", text) for text in action.sentences}
                 consulted = events.Consulted(action.epoch, matches if self.chance.random() < 0.9 else None)
                 self.supervisor.later(self.chance.uniform(0, action.patience_s / 3), self.tell, consulted)
+            case events.LookUp() if action.epoch:
+                found = Answer("It is written.", Source("document", "a", "/a")) if self.chance.random() < 0.5 else None
+                self.supervisor.later(self.chance.expovariate(5), self.tell, events.LookedUp(action.epoch, found))
             case events.UndoTool():
                 self._retract(action.call)
             case events.RingingEnded() if self.chance.random() < 0.7:  # or else the write fails

@@ -8,6 +8,7 @@ from fastvoice.understanding.guards import Guards
 from fastvoice.understanding.language import load_request_language
 from fastvoice.understanding.meaning import Pending, Topic
 from fastvoice.understanding.plan import Plan
+from fastvoice.understanding.queries import Query
 from fastvoice.understanding.router import Router
 from fastvoice.understanding.tools.templates import Templates
 from stages.messages.writing import Exchange, ToolCall, ToolSpec
@@ -35,7 +36,7 @@ _match = functools.cache(Templates(TOOLS, load_request_language()).match)
 
 
 class ScriptedRouter(Router):
-    """ "Tune N" is left to the model, "dim N" is a sentence of Home Assistant's, and the rest is chat."""
+    """ "Tune N" is looked up and left to the model, "dim N" is Home Assistant's, and the rest is chat."""
 
     def __init__(self, settings, language, skills):
         super().__init__(settings, language, skills, Home(settings, language))
@@ -54,7 +55,9 @@ class ScriptedRouter(Router):
             return plan
         if plan := _for_a_skill(question, context) or _for_a_tool(question):
             return self._guards.confirmed(plan, question, self._situation(context))
-        return Plan("chat", chat=Exchange(question, ""), shortlist=tuple(TOOLS) if question.startswith("tune") else ())
+        if question.startswith("tune"):
+            return Plan("chat", chat=Exchange(question, ""), shortlist=tuple(TOOLS), query=Query(question, (), True))
+        return Plan("chat", chat=Exchange(question, ""))
 
     def can_undo(self, call):
         return call.name == "timer" or super().can_undo(call)

@@ -18,7 +18,7 @@ from tests.simulation.router import ScriptedRouter
 from tests.support import settings
 
 VARIANTS = [
-    {},
+    {"knowledge.folders": ["/documents"]},
     {"turn.rule": "fixed", "turn.fixed_ms": 250},
     {"turn.rule": "published", "turn.speculate": False},
     {"turn.rule": "fixed", "turn.fixed_ms": 400, "turn.read_ahead": False},

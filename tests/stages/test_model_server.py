@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.endurance import until
 from fastvoice import BadInput, config, models
-from stages.llm.backend import ModelFailed, load_backend
+from stages.llm.backend import ModelFailed, load_backend, waited_for
 from stages.llm.rewind import finish
 from stages.messages.writing import Exchange, ToolCall, ToolSpec
 from stages.text.language import load_language
@@ -34,7 +34,7 @@ class Model:
         return self
 
     def answer(self, question="Where?"):
-        return "".join(self.backend.reply(Exchange(question, "")).pieces())
+        return "".join(waited_for(self.backend.reply(Exchange(question, ""))))
 
     def failure(self):
         with pytest.raises(ModelFailed) as failed:
@@ -99,7 +99,7 @@ def test_a_users_words_cannot_become_control_tokens(server):
 def test_a_reply_streams_from_the_first_turn_and_dropping_it_cancels_its_request(server):
     model = Model(server).warm(server)
     server.ending = "hang"
-    pieces = model.backend.reply(Exchange("Where?", "")).pieces()
+    pieces = waited_for(model.backend.reply(Exchange("Where?", "")))
     next(pieces)
     del pieces
     until(lambda: server.dropped, 10)
@@ -196,3 +196,11 @@ def test_a_server_on_a_small_machine_gets_room_unless_the_user_says_otherwise(ho
     changes = {"llm.url": "http://127.0.0.1:1", "tools.enabled": False, "turn.pause_ms": 40}
     used = models.prepare(config.load(None, config.nest(changes)), stages=["llm"]).settings
     assert (used.stt.threads, used.turn.pass_every_ms, used.turn.pause_ms) == (1, 1500, 40)
+
+
+@pytest.mark.parametrize(("refused", "least"), [(set(), 0.05), ({"logprobs"}, 1)])
+def test_a_server_is_asked_for_probabilities_unless_it_refuses(server, refused, least):
+    server.log_probabilities, server.refused_keys = {" Paris.": -3}, refused
+    reply = Model(server).backend.reply(Exchange("Where?", ""))
+    assert min(reply.probability for _ in waited_for(reply)) == pytest.approx(least, abs=0.01)
+    assert set(server.requests[-1]) >= SWITCHES

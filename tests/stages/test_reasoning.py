@@ -18,7 +18,7 @@ def responder(tag, script):
 
 @pytest.mark.parametrize("tag", ["think", "thought", "seed:think"])
 def test_the_block_is_closed_before_the_reply(tag):
-    assert "".join(responder(tag, "Paris.").reply(Exchange("Where?", "")).pieces()) == "Paris."
+    assert "".join(responder(tag, "Paris.").reply(Exchange("Where?", ""))) == "Paris."
 
 
 def test_the_block_is_closed_before_a_call():

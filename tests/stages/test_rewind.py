@@ -164,7 +164,7 @@ def test_even_a_random_model_writes_valid_calls(seed):
 
 def written(script, exchange=None, max_tokens=20):
     """What the voice is sent, and the last report to the dialogue."""
-    chosen, floor, sent = settings({"llm.max_tokens": max_tokens}), Floor.private(), []
+    chosen, floor, sent = settings({"llm.max_tokens": max_tokens, "llm.max_sentences": 0}), Floor.private(), []
     floor.commit(epoch := floor.open(), due=0)
     floor.note(epoch, Mark.CHUNKS_VOICED, 99)
     request = Write(epoch, [], exchange or Exchange("Why?", ""), Timeline())

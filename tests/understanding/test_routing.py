@@ -14,7 +14,7 @@ from fastvoice.skills.timers.tools import TIMERS
 from fastvoice.understanding.context import Context
 from fastvoice.understanding.language import load_request_language
 from fastvoice.understanding.tools.templates import Templates
-from stages.messages.writing import ToolCall, ToolSpec
+from stages.messages.writing import Exchange, ToolCall, ToolSpec
 from tests.talk import SKILLS, TEXT, Talk, example_tools, router_with, tool
 
 pytestmark = pytest.mark.models
@@ -237,3 +237,8 @@ def test_no_words_make_it_raise(router, sentences):
 )
 def test_the_model_is_asked_only_for_things_that_are_made_of_words(router, home, order, route):
     assert router.route(order, Context(), []).route == route
+
+
+def test_the_model_is_told_whom_a_follow_up_means(router, home):
+    history = [Exchange("Who wrote Emma?", "Jane Austen wrote it.")]
+    assert router.route("Who was her father?", Context(), history).chat.question == "Who was Jane Austen's father?"

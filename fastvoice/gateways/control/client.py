@@ -27,6 +27,7 @@ class Turn(TypedDict):
     interrupted: bool
     tool_calls: list[dict[str, Any]]
     route: str
+    source: dict[str, str] | None
     latency_ms: dict[str, float] | None
     draft_ready: bool
     underruns: int

@@ -67,6 +67,7 @@ export function showTurn(reply, turn) {
   for (const call of turn.tool_calls) {
     reply.append(element("p", "call", `${call.ok ? "✓" : "✗"} ${call.name} ${JSON.stringify(call.arguments)}`));
   }
+  if (turn.source) reply.append(element("p", "call source", `Source: ${turn.source.name}`));
   if (!turn.latency_ms) return;
   const total = turn.latency_ms.mouth_to_ear;
   const bar = stack("bar", turn.latency_ms);
