@@ -30,7 +30,7 @@ from stages.support.errors import BadInput
 from stages.text.language import load_language
 
 VERDICTS = ("right", "wrong", "withheld")
-LEAST_PROBABILITIES = (0, 0.1, 0.17, 0.25, 0.4)
+LEAST_PROBABILITIES = (0, 0.1, 0.15, 0.2, 0.3, 0.4)
 DOCUMENT_COUNTS = (1000, 10_000)
 DEFINITIONS_A_DOCUMENT = 5
 TELLING_LETTERS = 4

@@ -209,7 +209,8 @@ class Replying:
         reply.by_model = True
         reply.opening = opening
         instructions, recent = self._turns.reply_options.instructions, self._turns.history.recent_replies
-        self._turns.send("llm", Write(reply.epoch, history, exchange, reply.times, opening, instructions, recent))
+        write = Write(reply.epoch, history, exchange, reply.times, opening, instructions, recent, reply.plan.is_obscure)
+        self._turns.send("llm", write)
 
     def _say(self, turn: Turn, text: str) -> None:
         self._start_reply(turn)

@@ -16,7 +16,7 @@ from stages.support.errors import BadInput
 
 MOST_ARTICLES = 3
 MOST_WORDS = 8  # the rarest
-FIRST_WORDS = 2  # of those, each starts a search
+FIRST_WORDS = 3  # of those, each starts a search
 RANKED = 10
 LARGEST_ARTICLE_BYTES = 3 * 10**6
 

@@ -13,7 +13,7 @@ from fastvoice.knowledge import index
 from fastvoice.knowledge.database import Database
 from fastvoice.knowledge.dictionary import Dictionary, find_wordnet
 from fastvoice.understanding.language import RequestLanguage
-from fastvoice.understanding.queries import Answer, Query
+from fastvoice.understanding.queries import NOT_SAID, Answer, Query
 from stages.support.errors import FastVoiceError
 from stages.support.faults import trace_of
 from stages.support.files import user_path
@@ -147,11 +147,14 @@ class Library:
 
 
 def _first(search: Search, query: Query) -> Answer | None:
+    found = None
     try:
-        return next(filter(None, search(query)), None)
+        for found in filter(None, search(query)):
+            if found is not NOT_SAID:
+                break
     except Exception as error:  # the model can still answer
         log.error("looking something up failed: %s", trace_of(error))
-        return None
+    return found
 
 
 def _paths(written: list[str]) -> list[Path]:

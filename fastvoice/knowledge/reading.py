@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fastvoice.knowledge.passages import Passage, sentences
-from fastvoice.understanding.queries import Answer, Query, Source
+from fastvoice.understanding.queries import NOT_SAID, Answer, Query, Source
 from stages.text.language import Language
 from stages.text.spans import SpanModel
 from stages.text.words import words
 
 MOST_CONSIDERED, MOST_READ = 6, 3
 # A passage is read if it has this share or this number of the question's words, or is this alike in meaning.
+# The search's best needs only its names.
 SHARED_WORDS, ENOUGH_WORDS, ALIKE = 0.5, 3, 0.55
 MANY_WORDS = 5  # with these it may even lack a name
 SURE, LIKELY = 0.9, 0.6  # at the first, no other passage is read
@@ -34,11 +35,13 @@ class Reading:
 
     def answer(self, query: Query, candidates: Iterable[Candidate]) -> Answer | None:
         names = self._names(query)
-        near = (each for each in itertools.islice(candidates, MOST_CONSIDERED) if self._is_near(query, names, each))
+        considered = enumerate(itertools.islice(candidates, MOST_CONSIDERED))
+        near = (each for place, each in considered if self._is_near(query, names, each, is_first=not place))
         if query.yes_or_no:  # no span says either
             return next(filter(None, (self._telling_sentence(query, each) for each in near)), None)
         best, answer = LIKELY, None
         for candidate in itertools.islice(near, MOST_READ):
+            answer = answer or NOT_SAID
             span = self._model.answer(query.text, ". ".join(candidate.passage))
             repeats_the_question = self._share(self._language.key_words_in(span.text), query.text) == 1
             if span.probability > best and not repeats_the_question:
@@ -59,15 +62,15 @@ class Reading:
 
         return [list(name) for is_one, name in itertools.groupby(words(query.text), is_a_name) if is_one]
 
-    def _is_near(self, query: Query, names: list[list[str]], candidate: Candidate) -> bool:
+    def _is_near(self, query: Query, names: list[list[str]], candidate: Candidate, is_first: bool) -> bool:
         """The model would gladly answer about one country from a passage about another."""
         text = " ".join(candidate.passage)
         share = self._share(query.words, text)
         shared_words = round(share * len(query.words))
         if not all(self._share(name, text) for name in names):
             return shared_words >= MANY_WORDS
-        shares_enough = share > SHARED_WORDS or shared_words >= ENOUGH_WORDS or (names and share == SHARED_WORDS)
-        return bool(shares_enough) or candidate.likeness >= ALIKE
+        shares_enough = share > SHARED_WORDS or shared_words >= ENOUGH_WORDS
+        return shares_enough or candidate.likeness >= ALIKE or (is_first and bool(names))
 
     def _telling_sentence(self, query: Query, candidate: Candidate) -> Answer | None:
         title, text = candidate.passage

@@ -56,7 +56,8 @@ class Clause:
     general: bool = False  # it asks how things are at large, not how they are here
     wants_words: bool = False  # its verb asks for nothing but speech: "explain"
     wants_a_thing: bool = False  # to be made or fetched, and not one that is made of words
-    is_history: bool = False  # it asks about the past, and not the user's or the last few days'
+    is_timeless: bool = False  # it asks about neither the user nor the last few days
+    is_history: bool = False  # and about the past
     personal: bool = False  # it speaks of the user
 
     @property

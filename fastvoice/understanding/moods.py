@@ -53,6 +53,7 @@ class Moods:
             general=bool(grammar["general"].at(tokens)),
             wants_words=bool(verb and grammar["wants_words"].at(tokens)),
             wants_a_thing=bool(grammar["wants_a_thing"].at(tokens)),
+            is_timeless=bool(grammar["asks_timelessly"].at(tokens)),
             is_history=bool(grammar["asks_about_history"].at(tokens)),
             personal=not grammar.words("first_person").isdisjoint(tokens.texts),
         )

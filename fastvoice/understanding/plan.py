@@ -29,6 +29,7 @@ class Plan:
     answers: bool = False  # the assistant's own question
     acknowledges: bool = False  # whatever is ringing
     asks_again: bool = False  # to hear the sentence
+    is_obscure: bool = False  # a source on its subject had no answer, so the model is unlikely to have one
     source: Source | None = None  # of its words
     keeps_the_source: bool = False  # its words only repeat the last answer, or say where that came from
 
@@ -49,8 +50,8 @@ class Plan:
     consult: tuple[str, ...] = ()
 
     def given(self, answer: Answer | None) -> "Plan":
-        if not answer:
-            return replace(self, query=None)
+        if not answer or not answer.words:
+            return replace(self, query=None, is_obscure=bool(answer))
         return Plan("source", words=answer.words, source=answer.source, inquires=True)
 
     @property

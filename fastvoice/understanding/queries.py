@@ -38,6 +38,9 @@ class Answer:
     source: Source | None  # None if the words say that it cannot tell
 
 
+NOT_SAID = Answer("", None)  # a source is about the subject, but does not answer this
+
+
 def query_for(clause: Clause, history: list[Exchange], is_chat: bool, language: RequestLanguage) -> Query | None:
     """None unless the clause asks for a fact. If it `is_chat`, routing found nothing in it about how things are now."""
     grammar, sentence = language.grammar, clause.sentence

@@ -7,6 +7,7 @@ from fastvoice.understanding.meaning import Clause, Mood
 
 # The least chance that words will do, at which the model gets to speak. A wrong refusal is cheaper than an invention.
 CHAT_FROM, CHAT_FROM_IN_A_STATEMENT, CHAT_FROM_IN_AN_ORDER = 0.35, 0.1, 0.6
+CHAT_FROM_IF_TIMELESS = 0.15
 SUM_FROM = 0.4
 WORKED_OUT = ("sum.work_out", "units.convert")
 
@@ -32,7 +33,9 @@ def want_of(clause: Clause, classifier: Classifier) -> Want:
     is_order = clause.mood is Mood.COMMAND and not (clause.asks or clause.wants_words or is_about_a_skill_at_large)
     if is_order and chances and chances.get("chat", 0) < CHAT_FROM_IN_AN_ORDER:
         return Want.ACTION
-    threshold = CHAT_FROM_IN_A_STATEMENT if clause.mood is Mood.STATEMENT else CHAT_FROM
+    threshold = CHAT_FROM_IF_TIMELESS if clause.is_timeless else CHAT_FROM
+    if clause.mood is Mood.STATEMENT:
+        threshold = CHAT_FROM_IN_A_STATEMENT
     if (
         is_about_a_skill_at_large
         or (clause.is_history and "." not in likeliest)

@@ -23,6 +23,7 @@ class Expectations:
     most_sentences: int  # 0 for no limit
     may_promise: bool  # the model can do nothing, but it may tell of a tool's result or translate a promise
     offers_a_choice: bool  # so the answer may be one of its own words
+    wants_a_name: bool
     is_statement: bool
     is_about_the_user: bool  # and a statement
 
@@ -45,6 +46,7 @@ def expectations(exchange: Exchange, most_sentences: int, language: Language) ->
         most_sentences=0 if is_unlimited else most_sentences,
         may_promise=bool(exchange.calls) or has("promise") or has("wants_invention"),
         offers_a_choice=has("offers_a_choice"),
+        wants_a_name=has("wants_a_name"),
         is_statement=is_statement,
         is_about_the_user=is_statement and tokens.first in language.grammar.words("first_person"),
     )

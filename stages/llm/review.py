@@ -32,7 +32,7 @@ class Review:
         self._probability = 1.0  # of that word's least likely token
         self._sentence: list[str] = []
         self._words = self._sentences = 0
-        self._has_told = False  # anything that the question did not say
+        self._has_told = False  # anything that the question did not say, of the kind that it wants
         self._has_named = False  # or a name or a number, at that
         self._held: str | None = None
 
@@ -68,7 +68,7 @@ class Review:
             return self._passed(space)
         self._sentence.append(word)
         self._words += 1
-        self._has_told |= self._is_new(word)
+        self._has_told |= self._is_new(word) and not (self._expected.wants_a_name and word == word.lower())
         if objection := self._objection(word, probability):
             self.has_ended_it = True
             self.instead = "" if self._held is not None else self._language.say(objection)
@@ -94,9 +94,12 @@ class Review:
         self._held = "" if is_watched and self._words >= FEWEST_WORDS_TO_END else None
         return held
 
-    def _may_end_after(self, word: str) -> bool:
+    def _ends_the_sentence(self, word: str) -> bool:
         numbers_an_item = len(self._sentence) == 1 and word[:-1].isdigit()
-        if ends_sentence(word) and not (numbers_an_item or _ABBREVIATION.fullmatch(word)):
+        return ends_sentence(word) and not (numbers_an_item or _ABBREVIATION.fullmatch(word))
+
+    def _may_end_after(self, word: str) -> bool:
+        if self._ends_the_sentence(word):
             self._sentences += len(self._sentence) > 1
             self._sentence = []
             self.has_ended_it = 0 < self._expected.most_sentences <= self._sentences
@@ -111,12 +114,8 @@ class Review:
             is_the_answer = expected.doubt is Doubt.ANY_WORD and not self._sentences
             if is_the_answer or self._is_new_name(word):
                 return "dialogue.not_sure"
-        only_restates = ends_sentence(word) and len(self._sentence) >= FEWEST_WORDS_TO_END and not self._has_told
-        if (
-            only_restates
-            and expected.doubt is Doubt.ANY_WORD
-            and not (expected.offers_a_choice or _ABBREVIATION.fullmatch(word))
-        ):
+        must_tell = expected.doubt is Doubt.ANY_WORD and not expected.offers_a_choice
+        if must_tell and not self._has_told and self._ends_the_sentence(word) and self._least_probability:
             return "dialogue.not_sure"
         if self._sentences or len(self._sentence) > OPENING_WORDS:
             return ""

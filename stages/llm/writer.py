@@ -17,6 +17,8 @@ from stages.support.settings import Settings, has_few_cores
 from stages.text.chunker import Chunker, Phrase, ends_sentence
 from stages.text.language import Language
 
+SURER_IF_OBSCURE = 2
+
 
 class Sentences:
     def __init__(self) -> None:
@@ -78,7 +80,9 @@ class Writer:
         sentences = Sentences()
         reply = self._responder.reply(request.exchange, request.recent_replies)
         expected = expectations(request.exchange, 0 if request.instructions else llm.max_sentences, self._language)
-        review = Review(expected, llm.least_probability, self._language)
+        review = Review(
+            expected, llm.least_probability * (SURER_IF_OBSCURE if request.is_obscure else 1), self._language
+        )
         written_before = len(self._written)
         for piece in review.pieces(reply):
             if piece is None:

@@ -80,6 +80,7 @@ class Write(Message):
     opening: str = ""  # to be said first
     instructions: str = ""
     recent_replies: tuple[str, ...] = ()
+    is_obscure: bool = False  # so the model must be surer than usual
 
     @property
     def question(self) -> str:

@@ -24,7 +24,7 @@ def heard(question, reply, pieces=None, most_sentences=2):
             generation.probability = 0.05 if "~" in piece else 0.9
             yield piece.replace("~", "")
 
-    review = Review(expectations(Exchange(question, ""), most_sentences, ENGLISH), 0.19, ENGLISH)
+    review = Review(expectations(Exchange(question, ""), most_sentences, ENGLISH), 0.2, ENGLISH)
     return f"{''.join(review.pieces(Generation(99, generate))).strip()}|{review.instead}".removesuffix("|")
 
 
@@ -38,6 +38,7 @@ def heard(question, reply, pieces=None, most_sentences=2):
         ("Who was first?", "John F. Kennedy was the first. He died in ~1970.", "John F. Kennedy was the first."),
         ("Who was first?", "Sure! It was ~Bob.", "Sure! It was|I'm not sure."),
         ("What did Rome have?", "Rome did have the Rome.", "Rome did have the|I'm not sure."),
+        ("Where did Ada die?", "Ada died in 1852.", "Ada died in|I'm not sure."),
         ("Which is older, Rome or Oslo?", "Rome is older than Oslo.", "Rome is older than Oslo."),
         ("Why is the sky blue?", "Air ~scatters blue light.", "Air scatters blue light."),
         ("Why is the sky blue?", "It was painted by ~Bob.", "It was painted by|I'm not sure."),
