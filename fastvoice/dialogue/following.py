@@ -30,6 +30,7 @@ def _follow_question(context: Context, turn: Turn) -> None:
     if turn.played.text and not plan.keeps_the_source:
         context.source = plan.source
         context.was_chat = bool(plan.chat)
+    context.refusals += plan.refuses
     context.after_question = plan.inquires
     context.just_changed = any(call.change for call in turn.calls)
     if context.just_changed:

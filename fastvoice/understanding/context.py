@@ -28,6 +28,7 @@ class Context:
     was_silenced: bool = False
     last_words: str = ""
     source: Source | None = None  # of the last answer
+    refusals: int = 0  # so far
     was_chat: bool = False
     unfinished: Exchange | None = None  # the model had more to say
     offered_more: bool = False

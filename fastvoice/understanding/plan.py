@@ -28,6 +28,7 @@ class Plan:
     inquires: bool = False  # the user asked a question
     answers: bool = False  # the assistant's own question
     acknowledges: bool = False  # whatever is ringing
+    refuses: bool = False
     asks_again: bool = False  # to hear the sentence
     is_obscure: bool = False  # a source on its subject had no answer, so the model is unlikely to have one
     source: Source | None = None  # of its words

@@ -121,6 +121,10 @@ class Router:
         plan = self._rules.plan(question, situation)
         if not plan or (plan.left_over and not plan.asks):
             plan = self._with_query(plan or self._fallback.plan(question, history), question, history)
+        if plan.words == self._language.say("dialogue.cannot"):  # the same words every time would grate
+            plan = replace(
+                plan, words=self._language.say("dialogue.cannot_again", times=context.refusals), refuses=True
+            )
         return self._guarded(plan, question, situation)
 
     def _with_query(self, plan: Plan, question: str, history: list[Exchange]) -> Plan:

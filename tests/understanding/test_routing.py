@@ -242,3 +242,8 @@ def test_the_model_is_asked_only_for_things_that_are_made_of_words(router, home,
 def test_the_model_is_told_whom_a_follow_up_means(router, home):
     history = [Exchange("Who wrote Emma?", "Jane Austen wrote it.")]
     assert router.route("Who was her father?", Context(), history).chat.question == "Who was Jane Austen's father?"
+
+
+def test_a_refusal_is_not_always_worded_alike(talk):
+    replies = [talk("Make me a sandwich") or talk.reply for _ in range(8)]
+    assert all("can't do" in reply and replies.count(reply) <= 2 for reply in replies)
