@@ -227,16 +227,17 @@ def test_no_words_make_it_raise(router, sentences):
 
 
 @pytest.mark.parametrize(
-    ("order", "route"),
+    ("order", "is_chat"),
     [
-        ("I want a large oat flat white with two sugars", "template"),
-        ("Make me a toasted sandwich with plenty of cheese", "template"),
-        ("Give me a recipe for toasted sandwiches", "chat"),
-        ("I'd like a short poem about cheese", "chat"),
+        ("I want a large oat flat white with two sugars", False),
+        ("Make me a toasted sandwich with plenty of cheese", False),
+        ("Give me a recipe for toasted sandwiches", True),
+        ("I'd like a short poem about cheese", True),
     ],
 )
-def test_the_model_is_asked_only_for_things_that_are_made_of_words(router, home, order, route):
-    assert router.route(order, Context(), []).route == route
+def test_the_model_is_asked_only_for_things_that_are_made_of_words(router, home, order, is_chat):
+    plan = router.route(order, Context(), [])
+    assert bool(plan.chat) == is_chat and not plan.calls
 
 
 def test_the_model_is_told_whom_a_follow_up_means(router, home):
