@@ -85,7 +85,7 @@ class Folders:
     def _open(self) -> Index:
         try:
             return open_index(index_file(), self._model)
-        except sqlite3.Error as error:
+        except (OSError, sqlite3.Error) as error:
             raise FastVoiceError(f"cannot open {index_file()}: {error}") from error
 
     def _reopen(self) -> None:

@@ -42,8 +42,9 @@ class Reading:
         best, answer = LIKELY, None
         for candidate in itertools.islice(near, MOST_READ):
             answer = answer or NOT_SAID
-            span = self._model.answer(query.text, ". ".join(candidate.passage))
-            repeats_the_question = self._share(self._language.key_words_in(span.text), query.text) == 1
+            span = self._model.answer(query.text, *candidate.passage)
+            said = self._language.key_words_in(span.text) or words(span.text)
+            repeats_the_question = self._share(said, query.text) == 1
             if span.probability > best and not repeats_the_question:
                 best, answer = span.probability, Answer(self._as_a_sentence(span.text), candidate.source)
             if best >= SURE:

@@ -68,7 +68,7 @@ class Review:
             return self._passed(space)
         self._sentence.append(word)
         self._words += 1
-        self._has_told |= self._is_new(word) and not (self._expected.wants_a_name and word == word.lower())
+        self._has_told |= self._tells(word)
         if objection := self._objection(word, probability):
             self.has_ended_it = True
             self.instead = "" if self._held is not None else self._language.say(objection)
@@ -126,8 +126,11 @@ class Review:
         is_echo = len(said) >= min(ECHOED_WORDS, len(expected.said)) and said == expected.said[: len(said)]
         return "dialogue.okay" if expected.is_about_the_user and is_echo else ""
 
-    def _is_new(self, word: str) -> bool:
-        return any(part not in self._expected.said for part in self._language.key_words_in(word))
+    def _tells(self, word: str) -> bool:
+        if self._expected.wants_a_name and word == word.lower():
+            return False
+        return bool(set(words(word)) - set(self._expected.said) - self._language.grammar.words("tells_nothing"))
 
     def _is_new_name(self, word: str) -> bool:
-        return bool(_NAME_OR_NUMBER.match(word)) and self._is_new(word)
+        is_new = any(part not in self._expected.said for part in self._language.key_words_in(word))
+        return is_new and bool(_NAME_OR_NUMBER.match(word))

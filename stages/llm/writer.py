@@ -80,9 +80,8 @@ class Writer:
         sentences = Sentences()
         reply = self._responder.reply(request.exchange, request.recent_replies)
         expected = expectations(request.exchange, 0 if request.instructions else llm.max_sentences, self._language)
-        review = Review(
-            expected, llm.least_probability * (SURER_IF_OBSCURE if request.is_obscure else 1), self._language
-        )
+        least_probability = llm.least_probability * (SURER_IF_OBSCURE if request.is_obscure else 1)
+        review = Review(expected, least_probability, self._language)
         written_before = len(self._written)
         for piece in review.pieces(reply):
             if piece is None:

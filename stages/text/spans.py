@@ -28,21 +28,24 @@ class SpanModel:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_TOKENS)
         self._tokenizer.encode_special_tokens = True  # so "</s>" in a document stays text
-        self.answer("Warm?", "Warm up.")
+        self.answer("Warm?", "Start", "Warm up.")
 
     def is_a_name(self, word: str) -> bool:
         """The vocabulary knows a name better with its capital, even if the question was typed without."""
         lower, capitalised = (self._tokenizer.encode(f" {form}").ids for form in (word.lower(), word.capitalize()))
         return len(capitalised) < len(lower)
 
-    def answer(self, question: str, passage: str) -> Span:
+    def answer(self, question: str, title: str, text: str) -> Span:
         """The likeliest span. Its probability includes those that overlap it, since people differ on the edges."""
+        passage = f"{title}. {text}"
         encoded = self._tokenizer.encode(question, passage)
+        in_title = np.array([start <= len(title) for start, _ in encoded.offsets])
         inside = np.array([sequence == 1 for sequence in encoded.sequence_ids])
         scores = self._session.run(None, {"tokens": np.array([encoded.ids])})[0][0]
         pairs = scores[:, :1] + scores[:, 1]  # by start and end
         starts, ends = np.indices(pairs.shape)
         is_a_span = inside[starts] & inside[ends] & (starts <= ends) & (ends - starts < LONGEST_ANSWER_TOKENS)
+        is_a_span &= in_title[starts] == in_title[ends]
         means_none = (starts == 0) & (ends == 0)
         chances = softmax(np.where(is_a_span | means_none, pairs, -np.inf)) * is_a_span
         start, end = np.unravel_index(chances.argmax(), chances.shape)

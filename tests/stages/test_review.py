@@ -39,6 +39,7 @@ def heard(question, reply, pieces=None, most_sentences=2):
         ("Who was first?", "Sure! It was ~Bob.", "Sure! It was|I'm not sure."),
         ("What did Rome have?", "Rome did have the Rome.", "Rome did have the|I'm not sure."),
         ("Where did Ada die?", "Ada died in 1852.", "Ada died in|I'm not sure."),
+        ("How many suns are there?", "There is one.", "There is one."),
         ("Which is older, Rome or Oslo?", "Rome is older than Oslo.", "Rome is older than Oslo."),
         ("Why is the sky blue?", "Air ~scatters blue light.", "Air scatters blue light."),
         ("Why is the sky blue?", "It was painted by ~Bob.", "It was painted by|I'm not sure."),
